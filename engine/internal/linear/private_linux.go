@@ -1,0 +1,20 @@
+package linear
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const canMap = true
+
+// mapPrivate puts a copy-on-write view of the file's start in place of at.
+func mapPrivate(at []byte, file *os.File) error {
+	_, err := unix.MmapPtr(int(file.Fd()), 0, unsafe.Pointer(&at[0]), uintptr(len(at)),
+		unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_FIXED)
+	return err
+}
+
+// discard drops the private copies, so that the file shows through again.
+func discard(at []byte) error { return unix.Madvise(at, unix.MADV_DONTNEED) }

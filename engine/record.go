@@ -1,0 +1,38 @@
+package engine
+
+// How many distinct denials and accesses a result holds, and how much of a denied path.
+const (
+	maxDenials    = 100
+	maxAccesses   = 1000
+	maxDeniedPath = 512
+)
+
+// recorder is the resolver's observer.
+type recorder struct {
+	result *Result
+	seen   map[any]bool
+}
+
+func (r *recorder) Denied(op, path, rule, reason string) {
+	if len(path) > maxDeniedPath {
+		path = path[:maxDeniedPath] + "..."
+	}
+	record(r, &r.result.Denials, Denial{op, path, rule, reason}, maxDenials, &r.result.Truncated.Denials)
+}
+
+func (r *recorder) Accessed(op, path string) {
+	record(r, &r.result.Accesses, Access{op, path}, maxAccesses, &r.result.Truncated.Accesses)
+}
+
+func record[T comparable](r *recorder, list *[]T, item T, most int, dropped *int64) {
+	switch {
+	case r.seen[item]:
+	case len(*list) == most:
+		*dropped++
+	default:
+		if r.seen == nil {
+			r.seen = map[any]bool{}
+		}
+		r.seen[item], *list = true, append(*list, item)
+	}
+}

@@ -1,0 +1,80 @@
+package image
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/atomicfile"
+	"github.com/belljar/belljar/runtimes/python/image/internal/build"
+	"github.com/belljar/belljar/runtimes/python/image/internal/fetch"
+	"github.com/belljar/belljar/runtimes/python/internal/driver"
+)
+
+// Build makes sure that the cache has the image that this version's recipe describes. If it has not,
+// Build downloads the pinned sources and compiler and builds it, which takes a few minutes. Processes
+// that call it at once share one build, and a build that is interrupted keeps its finished steps.
+func Build(ctx context.Context, name string, options Options) (Info, error) {
+	folder, err := options.folder()
+	if err = errors.Join(err, checkName(name)); err != nil {
+		return Info{}, err
+	}
+	if options.Progress == nil {
+		options.Progress = func(string, float64) {}
+	}
+	path := pathOf(folder, name, build.Hash())
+	if image, err := openFile(path); err == nil {
+		return image.Info, image.Close()
+	}
+
+	lock := flock.New(filepath.Join(folder, "lock"))
+	defer lock.Close()
+	if free, err := lock.TryLock(); !free && err == nil {
+		options.Progress("waiting for another process's build", 0)
+	}
+	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+		return Info{}, err
+	}
+	if image, err := openFile(path); err == nil {
+		return image.Info, image.Close()
+	}
+	atomicfile.Sweep(folder)
+
+	a, err := assemble(ctx, name, filepath.Dir(folder), options)
+	if err != nil {
+		return Info{}, fmt.Errorf("building the %s image: %w", name, err)
+	}
+	return a.install(path)
+}
+
+func assemble(ctx context.Context, name, cache string, options Options) (*archive, error) {
+	sandbox, err := engine.New(engine.Options{CacheDir: cache})
+	if err != nil {
+		return nil, err
+	}
+	out, err := build.Run(ctx, build.Options{
+		Dir: filepath.Join(cache, "build"), Engine: sandbox, Progress: options.Progress,
+		Archives: cmp.Or(options.Sources, os.Getenv(fetch.FolderVariable)),
+	})
+	if err != nil {
+		return nil, err
+	}
+	a := &archive{
+		manifest{Format: formatVersion, Protocol: driver.Protocol, Name: name, Recipe: build.Hash(), Versions: out.Versions},
+		map[string][]byte{wasmEntry: out.Wasm},
+	}
+	for prefix, files := range map[string]map[string][]byte{homeEntries: out.Home, licenceEntries: out.Licences} {
+		for name, data := range files {
+			a.files[prefix+name] = data
+		}
+	}
+	a.SHA256 = a.digest()
+	return a, nil
+}

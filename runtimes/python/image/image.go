@@ -1,0 +1,154 @@
+package image
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/belljar/belljar/internal/sealed"
+	"github.com/belljar/belljar/internal/userdir"
+	"github.com/belljar/belljar/runtimes/python/image/internal/build"
+)
+
+// Base is the name of the image with the standard library.
+const Base = "base"
+
+var names = []string{Base}
+
+// ErrNotBuilt means that the cache has no usable copy of an image.
+var ErrNotBuilt = errors.New("call image.Build once, or run `belljar image build`, which downloads its sources and takes a few minutes")
+
+// Options say where images are kept, and how one is built. The zero value is ready to use.
+type Options struct {
+	// CacheDir is as in engine.Options.
+	CacheDir string
+	// Sources is a folder of source and tool archives, used in preference to any download. The
+	// default is $BELLJAR_SOURCES.
+	Sources string
+	// Progress, if set, hears what a build is doing and about how much of it is done, from 0 to 1.
+	Progress func(doing string, fraction float64)
+}
+
+// Info describes an image.
+type Info struct {
+	Name     string            `json:"name"`
+	Recipe   string            `json:"recipe"`   // the hash of the recipe that built it
+	Versions map[string]string `json:"versions"` // of what it was built from
+	Path     string            `json:"path"`
+	Size     int64             `json:"size"`
+	Current  bool              `json:"current"` // this is the copy that Open uses
+}
+
+// Image is an open image. Its bytes are read-only, and valid until Close.
+type Image struct {
+	Info
+	ID    string // changes whenever the contents do
+	Wasm  []byte
+	Files map[string][]byte // the interpreter's home folder, by relative path
+
+	archive *archive
+	file    *sealed.File
+}
+
+// Close frees the image.
+func (i *Image) Close() error { return i.file.Close() }
+
+func checkName(name string) error {
+	if !slices.Contains(names, name) {
+		return fmt.Errorf("there is no image called %.40q; choose from: %s", name, strings.Join(names, ", "))
+	}
+	return nil
+}
+
+// folder returns where images are kept.
+func (o Options) folder() (string, error) {
+	cache, err := userdir.Cache(o.CacheDir)
+	if err != nil {
+		return "", err
+	}
+	if err := userdir.Ensure(cache); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(cache, "images")
+	return dir, os.MkdirAll(dir, 0o700)
+}
+
+const (
+	extension = ".image"
+	// imported stands for the recipe in the file name of an image that another version of belljar built.
+	imported = "imported"
+)
+
+func pathOf(folder, name, recipe string) string {
+	return filepath.Join(folder, name+"-"+recipe+extension)
+}
+
+// Open opens the image that this version's recipe builds, or failing that an imported one. It never
+// builds or downloads: if there is neither, the error wraps ErrNotBuilt.
+func Open(name string, options Options) (*Image, error) {
+	folder, err := options.folder()
+	if err = errors.Join(err, checkName(name)); err != nil {
+		return nil, err
+	}
+	state := "has not been built"
+	for _, recipe := range []string{build.Hash(), imported} {
+		switch image, err := openFile(pathOf(folder, name, recipe)); {
+		case err == nil:
+			image.Current = true
+			return image, nil
+		case !errors.Is(err, fs.ErrNotExist):
+			state = fmt.Sprintf("cannot be used (%v)", err)
+		}
+	}
+	return nil, fmt.Errorf("the %s image %s: %w", name, state, ErrNotBuilt)
+}
+
+func openFile(path string) (*Image, error) {
+	file, err := sealed.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	a, err := mapArchive(file.Bytes)
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	image := &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Wasm: a.files[wasmEntry], Files: map[string][]byte{}, archive: a, file: file}
+	for name, data := range a.files {
+		if name, ok := strings.CutPrefix(name, homeEntries); ok {
+			image.Files[name] = data
+		}
+	}
+	return image, nil
+}
+
+// List describes the usable images in the cache, those of other versions of belljar included.
+func List(options Options) ([]Info, error) {
+	folder, err := options.folder()
+	if err != nil {
+		return nil, err
+	}
+	current := map[string]bool{}
+	for _, name := range names {
+		if image, err := Open(name, options); err == nil {
+			current[image.Path] = true
+			_ = image.Close()
+		}
+	}
+	entries, err := os.ReadDir(folder)
+	infos := []Info{}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != extension {
+			continue
+		}
+		if image, err := openFile(filepath.Join(folder, entry.Name())); err == nil {
+			image.Current = current[image.Path]
+			infos = append(infos, image.Info)
+			_ = image.Close()
+		}
+	}
+	return infos, err
+}

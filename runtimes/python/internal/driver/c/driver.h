@@ -1,0 +1,4 @@
+#include <Python.h>
+
+/* Calls a function of one of the driver's Python modules, with arguments as for Py_BuildValue. */
+PyObject *belljar_call(const char *module, const char *function, const char *format, ...);

@@ -1,0 +1,57 @@
+/* The module's two exports. Everything that can be done in Python is, in the _belljar package. */
+#include "driver.h"
+
+/* Free heap in the snapshot, so that a small call does not have to grow the memory. */
+#define SLACK (2 << 20)
+
+PyObject *belljar_call(const char *module, const char *function, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    PyObject *arguments = Py_VaBuildValue(format, values);
+    va_end(values);
+    PyObject *imported = arguments ? PyImport_ImportModule(module) : NULL;
+    PyObject *callable = imported ? PyObject_GetAttrString(imported, function) : NULL;
+    PyObject *result = callable ? PyObject_CallObject(callable, arguments) : NULL;
+    Py_XDECREF(callable);
+    Py_XDECREF(imported);
+    Py_XDECREF(arguments);
+    return result;
+}
+
+static int exit_code(PyObject *result) {
+    if (result == NULL) {
+        PyErr_Print();
+        return 1;
+    }
+    int code = PyLong_Check(result) ? PyLong_AsInt(result) : 0;
+    Py_DECREF(result);
+    return code;
+}
+
+__attribute__((export_name("belljar_boot"))) int boot(void) {
+    PyPreConfig early;
+    PyPreConfig_InitPythonConfig(&early);
+    early.utf8_mode = 1;
+    PyStatus status = Py_PreInitialize(&early);
+    if (!PyStatus_Exception(status)) {
+        PyConfig config;
+        PyConfig_InitPythonConfig(&config);
+        config.buffered_stdio = 0; /* so that the host has all that was printed, however the call ends */
+        config.write_bytecode = 0;
+        config.pathconfig_warnings = 0; /* there is no folder of extension modules to find */
+        config.user_site_directory = 0;
+        status = Py_InitializeFromConfig(&config);
+        PyConfig_Clear(&config);
+    }
+    if (PyStatus_Exception(status)) {
+        Py_ExitStatusException(status);
+    }
+    int code = exit_code(belljar_call("_belljar.boot", "boot", "()"));
+    void *volatile slack = malloc(SLACK);
+    free(slack);
+    return code;
+}
+
+__attribute__((export_name("belljar_run"))) int run(void) {
+    return exit_code(belljar_call("_belljar.call", "serve", "()"));
+}

@@ -1,0 +1,39 @@
+"""What Python does at exit, without taking the interpreter apart: the host resets that for free."""
+
+import _io
+import atexit
+import io
+import sys
+
+import _belljar_native as native
+
+from . import threads
+
+# Outer layers go first, so that each can still write to the one beneath it.
+_LAYERS = {io.TextIOWrapper: 1, io.BufferedWriter: 3, io.BufferedRandom: 3, io.FileIO: 4}
+_MOST_ROUNDS = 4  # finalizers may open more files
+
+
+def run() -> None:
+    threads.finish()
+    native.detached(atexit._run_exitfuncs)
+    _flush()
+    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    for _ in range(_MOST_ROUNDS):
+        if not (remaining := native.unfinalized()):
+            break
+        for value in sorted(remaining, key=_layer):
+            native.detached(native.finalize, value)
+    _flush()
+
+
+def _layer(value: object) -> int:
+    return _LAYERS.get(type(value), 2 if issubclass(type(value), _io._IOBase) else 0)
+
+
+def _flush() -> None:
+    for name in ("stdout", "stderr"):
+        try:  # noqa: SIM105 - on every call's path, where suppress() is slow
+            getattr(sys, name).flush()
+        except Exception:
+            pass
