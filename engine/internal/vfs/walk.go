@@ -261,6 +261,9 @@ func (p *place) look(name string) store.Errno {
 		return p.settle()
 	}
 	why := p.fs.mayRead(p.site)
+	if p.mount == nil && p.op != opRead && p.op != opStat {
+		why = p.fs.mayWrite(p.site)
+	}
 	if why.errno != store.OK {
 		return p.refuse(p.path, why)
 	}

@@ -1,9 +1,6 @@
 /* The module's two exports. Everything that can be done in Python is, in the _belljar package. */
 #include "driver.h"
 
-/* Free heap in the snapshot, so that a small call does not have to grow the memory. */
-#define SLACK (2 << 20)
-
 PyObject *belljar_call(const char *module, const char *function, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -47,8 +44,7 @@ __attribute__((export_name("belljar_boot"))) int boot(void) {
         Py_ExitStatusException(status);
     }
     int code = exit_code(belljar_call("_belljar.boot", "boot", "()"));
-    void *volatile slack = malloc(SLACK);
-    free(slack);
+    belljar_prepare_heap();
     return code;
 }
 

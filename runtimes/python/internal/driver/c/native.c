@@ -65,11 +65,17 @@ static PyObject *finalize(PyObject *module, PyObject *object) {
     Py_RETURN_NONE;
 }
 
+static PyObject *release_reserve(PyObject *module, PyObject *unused) {
+    belljar_release_reserve();
+    Py_RETURN_NONE;
+}
+
 static PyMethodDef functions[] = {
     {"ask", ask, METH_O, NULL},
     {"detached", _PyCFunction_CAST(detached), METH_FASTCALL, NULL},
     {"unfinalized", unfinalized, METH_NOARGS, NULL},
     {"finalize", finalize, METH_O, NULL},
+    {"release_reserve", release_reserve, METH_NOARGS, NULL},
     {NULL},
 };
 

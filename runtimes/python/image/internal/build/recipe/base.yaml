@@ -103,6 +103,8 @@ stdlib:
   patches:
     - {file: multiprocessing/pool.py, put: "from _belljar.pools import *\n"}
     # Without ssl, urllib would say only that it does not know https.
-    - {file: urllib/request.py, find: "'unknown url type: %s' % type)", put: "__import__('_belljar.advice').advice.for_scheme(type))"}
+    - file: urllib/request.py
+      find: "raise URLError('unknown url type: %s' % type)"
+      put: "reason = __import__('_belljar.advice').advice.for_scheme(type)\n        raise URLError(reason)"
     # Looking for the system's tables would fill a result with denials.
     - {file: mimetypes.py, find: "files = knownfiles\n", put: "files = []\n"}

@@ -59,7 +59,8 @@ sources:
       source_id: 2024-08-13 09:16:08 c9c2ab54ba1f5f46360f1b4f35d849cd3f080e6fc2b6c60e91b16c63f69a1e33
       sha3: 186a1baa476b6d546de155160ca6d30ff7b7e6ee375f0bb6445e1a3d180a7dad
     patches:
-      # There is no mmap, so a read-only connection too keeps its write-ahead index on the heap.
+      # Write-ahead logging needs no mmap if every connection keeps the log's index on the heap.
+      - {file: sqlite3.c, find: "# define SQLITE_OMIT_WAL 1/*", put: "/*"}
       - {file: sqlite3.c, find: (UNIXFILE_EXCL|UNIXFILE_RDONLY))==UNIXFILE_EXCL, put: UNIXFILE_EXCL)!=0}
 
   - name: zlib

@@ -7,12 +7,11 @@ import traceback
 from types import TracebackType
 from typing import Any
 
+import _belljar_native as native
+
 from . import advice, patch
 
 _OURS = os.path.dirname(__file__) + "/"
-
-# Released when the script fails, so that there is room to describe a MemoryError.
-_reserve = [bytearray(512 * 1024)]
 
 
 def install() -> None:
@@ -26,7 +25,7 @@ def install() -> None:
 
 def report(error: BaseException, filename: str) -> tuple[int, dict[str, str] | None]:
     """Prints what Python would, and returns the exit code and a description."""
-    _reserve.clear()
+    native.release_reserve()
     if isinstance(error, SystemExit):
         return _report_exit(error.code)
 

@@ -76,7 +76,7 @@ def install() -> None:
 
 def refuse_processes() -> None:
     """Comes after the common imports, which take a missing fork to mean that they need not prepare for one."""
-    patch(os, register_at_fork=lambda **_hooks: None)
+    patch(os, register_at_fork=lambda **_hooks: None, WNOHANG=1, pipe=refuse_process)
     patch(subprocess.Popen, __init__=refuse_process)
     starters = "system popen fork execv execve spawnl spawnlp spawnv spawnvp posix_spawn posix_spawnp"
     patch(os, **dict.fromkeys(starters.split(), refuse_process))

@@ -101,7 +101,6 @@
 #define HAVE_DIRFD 1
 #define HAVE_FACCESSAT 1
 #define HAVE_FDATASYNC 1
-#define HAVE_FDOPENDIR 1
 #define HAVE_FSEEKO 1
 #define HAVE_FSTATAT 1
 #define HAVE_FSYNC 1

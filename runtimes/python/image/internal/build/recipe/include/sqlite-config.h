@@ -12,7 +12,9 @@
  * takes one lock from the system, which is made to succeed. Other processes are not kept out. */
 #define SQLITE_DEFAULT_UNIX_VFS "unix-excl"
 #define _GNU_SOURCE 1
+#define _WASI_EMULATED_MMAN 1 /* for its constants alone */
 #include <fcntl.h>
+#include <sys/mman.h>
 
 static int lock_always(int descriptor, int command, ...) { return 0; }
 #define fcntl lock_always

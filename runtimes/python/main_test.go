@@ -1,0 +1,55 @@
+package python_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/belljar/belljar/policy"
+	"github.com/belljar/belljar/runtimes/python"
+	"github.com/belljar/belljar/runtimes/python/image"
+)
+
+// py is shared by the tests, as it would be by a server's requests.
+var py *python.Interpreter
+
+func TestMain(m *testing.M) {
+	_, err := image.Build(context.Background(), image.Base, image.Options{})
+	if err == nil {
+		py, err = python.New(context.Background(), python.Options{})
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	m.Run()
+}
+
+func newPolicy(t testing.TB, spec policy.Spec) *policy.Policy {
+	t.Helper()
+	pol, err := policy.New(spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return pol
+}
+
+func run(t testing.TB, pol *policy.Policy, code string) *python.Result {
+	t.Helper()
+	result, err := py.Run(t.Context(), python.Request{Code: code, Policy: pol})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// output runs code that has to succeed, and returns what it printed.
+func output(t testing.TB, pol *policy.Policy, code string) string {
+	t.Helper()
+	result := run(t, pol, code)
+	if result.Status != "ok" {
+		t.Fatalf("%s: %s%+v", result.Status, result.Stderr, result.Error)
+	}
+	return string(result.Stdout)
+}
