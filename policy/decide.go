@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path"
 	"strings"
 
 	"github.com/belljar/belljar/internal/fold"
@@ -19,7 +20,7 @@ func (p *Policy) Decide(want Access, guest string) Decision {
 	p = p.orEmpty()
 	m, rest := p.mountOf(guest)
 	switch {
-	case m == nil:
+	case m == nil || guest != path.Clean(guest):
 		return Decision{Reason: "nothing grants this path; " + p.Granted(Read)}
 	case want == Read:
 	case m.Access == Read:

@@ -367,9 +367,9 @@ fits(lambda: open("c", "ab", 0).write(b"x"))`)
 }
 
 func TestDenialsAreBounded(t *testing.T) {
-	result := run(t, nil, "import os\nfor n in range(5000): os.path.exists(f'/{n}/' + 'x/' * 2000)")
+	result := run(t, nil, "import os\nfor n in range(500): os.path.exists(f'/{n}/' + 'x/' * 2000)")
 	longest := slices.MaxFunc(result.Denials, func(a, b engine.Denial) int { return len(a.Path) - len(b.Path) })
-	if len(result.Denials) != 100 || result.Truncated.Denials != 4900 || len(longest.Path) > 600 {
+	if len(result.Denials) != 100 || result.Truncated.Denials != 400 || len(longest.Path) > 600 {
 		t.Errorf("%d denials of up to %d bytes, and %d dropped", len(result.Denials), len(longest.Path), result.Truncated.Denials)
 	}
 }

@@ -150,10 +150,11 @@ func (p *place) close() { p.popTo(0) }
 
 // refuse reports a refusal on the way, with the rest of the path that was asked for.
 func (p *place) refuse(at string, why refusal) store.Errno {
-	for i := len(p.pending) - 1; i >= 0 && len(at) < MaxPath; i-- {
-		at = join(at, p.pending[i].name)
+	asked := []byte(at)
+	for i := len(p.pending) - 1; i >= 0 && len(asked) < MaxPath; i-- {
+		asked = append(append(asked, '/'), p.pending[i].name...)
 	}
-	return p.fs.refuse(p.op, at, why)
+	return p.fs.refuse(p.op, string(asked), why)
 }
 
 func (p *place) walk(follow bool) store.Errno {

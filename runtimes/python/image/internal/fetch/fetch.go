@@ -56,7 +56,12 @@ type Fetcher struct {
 // Source unpacks a package into dir, which it replaces. If accept is not nil, it can finish the work
 // or turn an origin down, and the next one is tried.
 func (f Fetcher) Source(ctx context.Context, p Package, dir string, accept func() error) error {
-	return f.firstOf(ctx, p, func(o Origin, local string) error {
+	return f.firstOf(ctx, p, func(o Origin, local string) (err error) {
+		defer func() {
+			if err != nil {
+				_ = os.RemoveAll(dir)
+			}
+		}()
 		if o.SHA256 == "" && o.Contents == "" {
 			return errors.New("the recipe has no SHA-256 for it")
 		}
