@@ -38,7 +38,10 @@ def serve() -> int:
         code, error = failure.report(raised, filename)
 
     if value is not None or error is not None:
-        report = {"value": value and _clip(value, limit), "error": error and {k: _clip(v, limit) for k, v in error.items()}}
+        report = {
+            "value": value and _clip(value, limit),
+            "error": error and {k: _clip(v, limit) for k, v in error.items()},
+        }
         native.ask(_REPORT + dumps(report).encode())
     shutdown.run()
     return code

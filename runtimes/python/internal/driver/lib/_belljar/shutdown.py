@@ -10,7 +10,7 @@ import _belljar_native as native
 from . import threads
 
 # Outer layers go first, so that each can still write to the one beneath it.
-_LAYERS = {io.TextIOWrapper: 1, io.BufferedWriter: 3, io.BufferedRandom: 3, io.FileIO: 4}
+_LAYERS: dict[type, int] = {io.TextIOWrapper: 1, io.BufferedWriter: 3, io.BufferedRandom: 3, io.FileIO: 4}
 _MOST_ROUNDS = 4  # finalizers may open more files
 
 

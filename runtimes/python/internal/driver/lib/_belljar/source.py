@@ -20,7 +20,7 @@ def compile_script(data: bytes, filename: str) -> CodeType:
     # Without a time, the entry is never checked against a file.
     linecache.cache[filename] = (len(text), None, io.StringIO(text.removesuffix("\n") + "\n").readlines(), filename)
 
-    tree = compile(text, filename, "exec", ast.PyCF_ONLY_AST, dont_inherit=True)
+    tree = ast.parse(text, filename)
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         target = ast.copy_location(ast.Name(VALUE, ast.Store()), last)
         tree.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
@@ -38,7 +38,9 @@ def _decode(data: bytes, filename: str) -> str:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise SyntaxError(f"the source is not valid {error.encoding}; save it as UTF-8", (filename, line, 0, "")) from None
+        raise SyntaxError(
+            f"the source is not valid {error.encoding}; save it as UTF-8", (filename, line, 0, "")
+        ) from None
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

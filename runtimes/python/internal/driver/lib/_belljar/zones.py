@@ -32,4 +32,8 @@ def zone_at(setting: bytes, seconds: int, local: int, daylight: int) -> tuple[in
     clock = _EPOCH + timedelta(seconds=min(max(seconds, _FIRST), _LAST))
     moment = clock.replace(tzinfo=zone, fold=int(daylight == 0)) if local else zone.fromutc(clock.replace(tzinfo=zone))
     name = moment.tzname() or ""
-    return (moment.utcoffset() or timedelta()) // timedelta(seconds=1), bool(moment.dst()), _names.setdefault(name, name)
+    return (
+        (moment.utcoffset() or timedelta()) // timedelta(seconds=1),
+        bool(moment.dst()),
+        _names.setdefault(name, name),
+    )
