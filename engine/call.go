@@ -26,6 +26,10 @@ type Call struct {
 	// Files are put in /work first. They do not count against the disk limit.
 	Files []Input
 
+	// Observe, if set, hears of every use of the host's files as it happens, on the guest's goroutine
+	// and time. Unlike Result.Accesses it has no bound, and includes stat.
+	Observe func(policy.Use)
+
 	// Host answers a runtime's messages. The message is the guest's, so it must be checked; it is
 	// valid only until Host returns. An error fails the call. See also [StopClock].
 	Host func(ctx context.Context, message []byte) (reply []byte, err error)

@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/belljar/belljar/policy"
+
 // How many distinct denials and accesses a result holds, and how much of a denied path.
 const (
 	maxDenials    = 100
@@ -9,8 +11,9 @@ const (
 
 // recorder is the resolver's observer.
 type recorder struct {
-	result *Result
-	seen   map[any]bool
+	result  *Result
+	observe func(policy.Use)
+	seen    map[any]bool
 }
 
 func (r *recorder) Denied(op, path, rule, reason string) {
@@ -20,8 +23,13 @@ func (r *recorder) Denied(op, path, rule, reason string) {
 	record(r, &r.result.Denials, Denial{op, path, rule, reason}, maxDenials, &r.result.Truncated.Denials)
 }
 
-func (r *recorder) Accessed(op, path string) {
-	record(r, &r.result.Accesses, Access{op, path}, maxAccesses, &r.result.Truncated.Accesses)
+func (r *recorder) Used(use policy.Use) {
+	if r.observe != nil {
+		r.observe(use)
+	}
+	if use.Op != "stat" {
+		record(r, &r.result.Accesses, use, maxAccesses, &r.result.Truncated.Accesses)
+	}
 }
 
 func record[T comparable](r *recorder, list *[]T, item T, most int, dropped *int64) {

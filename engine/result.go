@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"time"
+
+	"github.com/belljar/belljar/policy"
 )
 
 // Status says how a run ended. It comes from the host, never from the guest.
@@ -36,9 +38,11 @@ type Result struct {
 	Error     *Failure  `json:"error"`
 	Truncated Truncated `json:"truncated"`
 	Denials   []Denial  `json:"denials"`
-	Accesses  []Access  `json:"accesses,omitempty"`
-	Files     []File    `json:"files"` // that the guest wrote in /work
-	Usage     Usage     `json:"usage"`
+	// Accesses are the host's files that the guest read, listed or changed, each once for each operation.
+	Accesses []policy.Use `json:"accesses,omitempty"`
+	Files    []File       `json:"files"` // that the guest wrote in /work
+	Changes  *Changes     `json:"changes,omitempty"`
+	Usage    Usage        `json:"usage"`
 
 	// Checkpoint is set if Call.Keep asked for it, and the guest returned within its limits.
 	Checkpoint *Checkpoint `json:"-"`
@@ -58,6 +62,7 @@ type Truncated struct {
 	Denials  int64 `json:"denials,omitempty"`
 	Accesses int64 `json:"accesses,omitempty"`
 	Files    int64 `json:"files,omitempty"` // in JSON alone
+	Changes  int64 `json:"changes,omitempty"`
 }
 
 // Denial is something that the guest tried and was refused.
@@ -66,12 +71,6 @@ type Denial struct {
 	Path   string `json:"path"` // the guest path, after links
 	Rule   string `json:"rule"` // such as "policy.yaml:8"; "" if nothing grants the path
 	Reason string `json:"reason"`
-}
-
-// Access is something that the guest did to one of the host's files.
-type Access struct {
-	Op   string `json:"op"` // read, write, list, mkdir, remove or link
-	Path string `json:"path"`
 }
 
 // Usage is what a run took.

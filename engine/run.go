@@ -94,6 +94,10 @@ type running struct {
 }
 
 func (r *running) execute(from origin) error {
+	sets, err := r.module.engine.reviewStore(r.Policy)
+	if err != nil {
+		return err
+	}
 	files, err := r.mount()
 	if err != nil {
 		return err
@@ -135,7 +139,10 @@ func (r *running) execute(from origin) error {
 	if r.Keep && returned && r.result.Status != OutOfMemory {
 		r.result.Checkpoint = from.(*Snapshot).checkpoint(i, files, h.system, r.From)
 	}
-	return nil
+	if sets == nil {
+		return nil
+	}
+	return r.stage(sets, files)
 }
 
 // enter runs exports in turn. The end is an Exit even if they all returned.
@@ -156,8 +163,8 @@ func (r *running) enter(i *instance, h *host, exports []string) (returned bool, 
 
 func (r *running) mount() (*vfs.FS, error) {
 	config := vfs.Config{
-		Policy: r.Policy, Guard: r.module.engine.guard(r.Policy), Builtin: r.module.builtin,
-		Observer: &recorder{result: r.result}, Alive: r.clock.Alive,
+		Policy: r.Policy, Guard: r.module.engine.protected.For(r.Policy), Builtin: r.module.builtin,
+		Observer: &recorder{result: r.result, observe: r.Observe}, Alive: r.clock.Alive,
 	}
 	if r.Scratch {
 		config.Scratch, config.Devices = scratchFolders, devices

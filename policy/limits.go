@@ -17,6 +17,7 @@ type Limits struct {
 	Output    int64         // bytes kept of stdout, and again of stderr; default 64 KiB
 	Files     int64         // files, folders and links that the guest may add; default 10,000
 	OpenFiles int64         // descriptors open at once, beyond those given at the start; default 256
+	ToolCalls int64         // calls to tools from inside the sandbox; default 100
 }
 
 // limit describes one field of Limits, for the code that treats them all alike.
@@ -35,6 +36,7 @@ var limitTable = []limit{
 	{"output", func(l *Limits) *int64 { return &l.Output }, 64 << 10, 0, 1 << 30, sizes},
 	{"files", func(l *Limits) *int64 { return &l.Files }, 10_000, 0, 1_000_000, counts},
 	{"open_files", func(l *Limits) *int64 { return &l.OpenFiles }, 256, 0, 65_536, counts},
+	{"tool_calls", func(l *Limits) *int64 { return &l.ToolCalls }, 100, 0, 1_000_000, counts},
 }
 
 func limitKeys() []string {

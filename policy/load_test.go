@@ -60,7 +60,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if l := want.Limits(); l != (Limits{90 * time.Second, 1536 << 20, 512e6, 64 << 10, 10_000, 256}) || want.Env()["ZIP"] != "007" || len(want.Mounts()) != 2 {
+	if l := want.Limits(); l != (Limits{90 * time.Second, 1536 << 20, 512e6, 64 << 10, 10_000, 256, 100}) || want.Env()["ZIP"] != "007" || len(want.Mounts()) != 2 {
 		t.Fatalf("the clean file gave %s", meaning(want))
 	}
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
@@ -166,8 +166,8 @@ func TestFormat1(t *testing.T) {
 	}
 	got := []any{mounts, p.Env(), p.Limits()}
 	want := []any{
-		[]string{"/data read false\n", "/out write true\n"}, map[string]string{"TZ": "Europe/Oslo"},
-		Limits{Timeout: 5 * time.Second, Memory: 128 << 20, Disk: None, Output: 1000, Files: 7, OpenFiles: 16},
+		[]string{"/data read false\n", "/out write true\n", "/repo review false\n"}, map[string]string{"TZ": "Europe/Oslo"},
+		Limits{Timeout: 5 * time.Second, Memory: 128 << 20, Disk: None, Output: 1000, Files: 7, OpenFiles: 16, ToolCalls: 3},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
@@ -182,7 +182,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text []byte) {
 		root, err := yamlfile.Parse(file, text)
 		if err == nil {
-			_, err = fromYAML(root, file)
+			_, err = new(Policy).read(root, file, "")
 		}
 		if _, located := errors.AsType[*yamlfile.Error](err); err != nil && !located {
 			t.Errorf("an error without a position: %v", err)

@@ -28,7 +28,7 @@ func (f *policyFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.Var(once{&f.file}, "policy", "read grants and limits from this `file`")
-	flags.StringArrayVar(&f.mounts, "mount", nil, "grant a folder or file, as `HOST:GUEST[:ro|rw]` (default ro)")
+	flags.StringArrayVar(&f.mounts, "mount", nil, "grant a folder or file, as `HOST:GUEST[:ro|rw|review]` (default ro)")
 	flags.StringArrayVar(&f.env, "env", nil, "set a variable, as `NAME=VALUE`")
 	for _, limit := range limitFlags {
 		flags.String(limit.name, "", limit.usage)

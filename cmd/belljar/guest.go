@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"os"
@@ -16,6 +17,7 @@ type guestFlags struct {
 	policyFlags
 	json         bool
 	out, backend string
+	outFolder    *engine.OutFolder
 }
 
 func (f *guestFlags) register(cmd *cobra.Command) {
@@ -33,13 +35,12 @@ func (f *guestFlags) prepare() (*engine.Engine, *policy.Policy, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	// Found now, and not when the guest's work would be lost.
-	if f.out != "" {
-		if err := os.MkdirAll(f.out, 0o777); err != nil {
-			return nil, nil, fmt.Errorf("--out: %w", err)
+	sandbox, err := engine.New(engine.Options{})
+	if err == nil && f.out != "" {
+		if f.outFolder, err = sandbox.OutFolder(f.out, pol); err != nil {
+			err = fmt.Errorf("--out: %w", err)
 		}
 	}
-	sandbox, err := engine.New(engine.Options{})
 	return sandbox, pol, err
 }
 
@@ -52,10 +53,10 @@ func (f *guestFlags) streams() (stdout, stderr io.Writer) {
 }
 
 // finish shows a result, and returns the exit code that it stands for.
-func (f *guestFlags) finish(sandbox *engine.Engine, pol *policy.Policy, result *engine.Result) error {
+func (f *guestFlags) finish(result *engine.Result) error {
 	var saving error
-	if f.out != "" {
-		saving = sandbox.SaveFiles(result, f.out, pol)
+	if f.outFolder != nil { // even after an interrupt; a second one ends the process
+		saving = f.outFolder.Save(context.WithoutCancel(f.cmd.Context()), result)
 	}
 	if !f.json {
 		explain(result)
@@ -71,8 +72,11 @@ func (f *guestFlags) finish(sandbox *engine.Engine, pol *policy.Policy, result *
 	return exitCode(result.ExitCode)
 }
 
-// explain says on stderr why a run failed, where the guest itself could not.
+// explain says on stderr what the guest itself could not: why it failed, and what it left for review.
 func explain(result *engine.Result) {
+	if c := result.Changes; c != nil {
+		defer note("changes are staged for review; see them with: belljar changes show %s", c.ID)
+	}
 	if result.Status == engine.OK {
 		return
 	}

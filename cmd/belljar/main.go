@@ -36,7 +36,8 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
-	root := group("belljar", "Run Python and WASI programs in a WebAssembly sandbox", runCommand(), wasmCommand(), imageCommand())
+	root := group("belljar", "Run Python and WASI programs in a WebAssembly sandbox",
+		runCommand(), wasmCommand(), imageCommand(), policyCommand(), changesCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)
 	return root

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -51,7 +52,7 @@ belljar itself fails.`,
 		if err != nil {
 			return err
 		}
-		return flags.finish(options.Engine, request.Policy, result)
+		return flags.finish(result)
 	}
 	return cmd
 }
@@ -62,7 +63,7 @@ func startPython(cmd *cobra.Command, options python.Options) (*python.Interprete
 	if !errors.Is(err, image.ErrNotBuilt) {
 		return py, err
 	}
-	if _, err := buildImage(cmd.Context(), options.Image); err != nil {
+	if _, err := buildImage(cmd.Context(), cmp.Or(options.Image, image.Base)); err != nil {
 		return nil, err
 	}
 	return python.New(cmd.Context(), options)

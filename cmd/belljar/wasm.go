@@ -37,7 +37,7 @@ func wasmCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return flags.finish(sandbox, pol, result)
+		return flags.finish(result)
 	}
 	return cmd
 }

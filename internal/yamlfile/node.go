@@ -4,6 +4,7 @@ package yamlfile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -12,14 +13,16 @@ import (
 
 // Position is a place in a file, counted from 1.
 type Position struct {
-	File         string
-	Line, Column int
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
 }
 
 // Error is a fault at a position, with what to do about it.
 type Error struct {
 	Position
-	Message, Hint string
+	Message string `json:"message"`
+	Hint    string `json:"hint"`
 }
 
 func (e *Error) Error() string {
@@ -70,6 +73,18 @@ func (n *Node) Text() (string, error) {
 		return "", n.Errorf(fmt.Sprintf("YAML reads it as no value: write %q in quotes", n.text), "%s is not text", n.text)
 	}
 	return "", n.Errorf("write one value after the colon", "expected %v, found %v", scalar, n.kind)
+}
+
+// runOn is a line break or a comma that was meant to end an item, but which YAML has read as part of it.
+var runOn = regexp.MustCompile(`\n|\s-\s+["'*/.]|,\s+["'*/.]|\s+(/|\*\*/)`)
+
+// CheckOneItem refuses a scalar that looks like several items of a list of paths, run together by a
+// missing comma or a wrong indent. As one path it would match nothing.
+func (n *Node) CheckOneItem() error {
+	if !strings.Contains(n.text, "{") && runOn.MatchString(n.text) {
+		return n.Errorf("put each on a line of its own, starting with a dash at the same indent", "%.100q looks like several items run together", n.text)
+	}
+	return nil
 }
 
 // IsTilde reports a bare ~, which YAML reads as no value and a person means as their home folder.

@@ -16,7 +16,7 @@ import (
 // MaxCode is the longest script, in bytes.
 const MaxCode = 16 << 20
 
-// Request is one script to run. Apart from the policy and the streams, it is plain data.
+// Request is one script to run. Apart from the policy, the streams and Observe, it is plain data.
 type Request struct {
 	// Code runs as `python script.py` would run it. It may also use await at the top level, be
 	// indented as a whole, or be wrapped in one Markdown fence.
@@ -33,6 +33,8 @@ type Request struct {
 	Stdin  io.Reader `json:"-"`
 	Stdout io.Writer `json:"-"`
 	Stderr io.Writer `json:"-"`
+	// Observe is as in [engine.Call].
+	Observe func(policy.Use) `json:"-"`
 }
 
 // Result is what became of a script. Its Value, and the Error of an exception, come from inside the
@@ -47,7 +49,7 @@ func (py *Interpreter) Run(ctx context.Context, request Request) (*Result, error
 	}
 	call := engine.Call{
 		Export: driver.Run, Policy: request.Policy, Scratch: true,
-		Stdin: request.Stdin, Stdout: request.Stdout, Stderr: request.Stderr,
+		Stdin: request.Stdin, Stdout: request.Stdout, Stderr: request.Stderr, Observe: request.Observe,
 	}
 	filename := cmp.Or(request.Filename, "script.py")
 	if !path.IsAbs(filename) {

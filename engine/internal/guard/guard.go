@@ -15,6 +15,7 @@ import (
 	"github.com/belljar/belljar/engine/internal/hostfs"
 	"github.com/belljar/belljar/engine/internal/store"
 	"github.com/belljar/belljar/internal/fold"
+	"github.com/belljar/belljar/internal/trusted"
 )
 
 // Level is how much is refused at a path. Each includes those before it.
@@ -28,13 +29,10 @@ const (
 	Hidden       // cannot be read
 )
 
-// SealedNames are sealed in whichever folder they are.
-var SealedNames = []string{"belljar.yaml", "belljar.lock"}
-
-// Guard is a set of guarded paths. The zero Guard has none but SealedNames.
+// Guard is a set of guarded paths. The zero Guard has none but trusted.Names.
 type Guard struct {
 	root node
-	byID map[store.ID]*node
+	byID map[store.ID][]*node
 }
 
 type node struct {
@@ -42,15 +40,15 @@ type node struct {
 	children map[string]*node // by folded name
 }
 
-// Add guards an absolute host path, which need not exist.
-func (g *Guard) Add(path string, level Level) {
+// add guards an absolute host path, which need not exist.
+func (g *Guard) add(path string, level Level) {
 	const maxLinks = 64
 	type step struct {
 		path string
 		node *node
 	}
 	if g.byID == nil {
-		g.byID = map[store.ID]*node{}
+		g.byID = map[store.ID][]*node{}
 	}
 	trail := []step{{"", &g.root}}
 	for pending, links := split(path), 0; len(pending) > 0; {
@@ -62,8 +60,8 @@ func (g *Guard) Add(path string, level Level) {
 		}
 		here := step{parent.path + "/" + name, parent.node.child(name)}
 		st, errno := hostfs.Lookup(here.path)
-		if errno == store.OK && (g.byID[st.ID] == nil || len(pending) == 0 && g.byID[st.ID].level < level) {
-			g.byID[st.ID] = here.node
+		if errno == store.OK && !slices.Contains(g.byID[st.ID], here.node) {
+			g.byID[st.ID] = append(g.byID[st.ID], here.node)
 		}
 		if errno == store.OK && st.Kind == store.Symlink && links < maxLinks {
 			if target, err := os.Readlink(here.path); err == nil {
@@ -116,7 +114,7 @@ func (c Cursor) Step(name string) Cursor {
 		next.Level = c.Level
 	}
 	name = fold.Name(name)
-	if slices.Contains(SealedNames, name) {
+	if slices.Contains(trusted.Names, name) {
 		next.Level = max(next.Level, Sealed)
 	}
 	for _, n := range c.nodes {
@@ -127,10 +125,12 @@ func (c Cursor) Step(name string) Cursor {
 
 // Identify adds what is known of the file that the cursor turned out to be at.
 func (c Cursor) Identify(id store.ID) Cursor {
-	if c.guard == nil {
-		return c
+	if c.guard != nil {
+		for _, n := range c.guard.byID[id] {
+			c = c.with(n)
+		}
 	}
-	return c.with(c.guard.byID[id])
+	return c
 }
 
 func (c Cursor) with(n *node) Cursor {

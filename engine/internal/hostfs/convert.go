@@ -11,7 +11,7 @@ import (
 	"github.com/belljar/belljar/engine/internal/store"
 )
 
-var errnos = map[error]store.Errno{
+var errnos = map[unix.Errno]store.Errno{
 	unix.EACCES: store.EACCES, unix.EAGAIN: store.EAGAIN, unix.EBADF: store.EBADF, unix.EBUSY: store.EBUSY,
 	unix.EDQUOT: store.EDQUOT, unix.EEXIST: store.EEXIST, unix.EFBIG: store.EFBIG, unix.EILSEQ: store.EILSEQ,
 	unix.EINVAL: store.EINVAL, unix.EISDIR: store.EISDIR, unix.ELOOP: store.ELOOP, unix.EMFILE: store.EMFILE,
@@ -29,7 +29,8 @@ func call(syscall func() error) store.Errno {
 		case err == nil:
 			return store.OK
 		case !errors.Is(err, unix.EINTR):
-			return cmp.Or(errnos[err], store.EIO)
+			errno, _ := errors.AsType[unix.Errno](err)
+			return cmp.Or(errnos[errno], store.EIO)
 		}
 	}
 }
@@ -54,5 +55,6 @@ func convert(st *unix.Stat_t) store.Stat {
 		ID:   store.ID{Device: uint64(st.Dev), Inode: st.Ino},
 		Kind: kind, Links: uint64(st.Nlink), Size: st.Size,
 		Accessed: st.Atim.Nano(), Modified: st.Mtim.Nano(), Changed: st.Ctim.Nano(),
+		Owner: store.Owner{User: int(st.Uid), Group: int(st.Gid), Mode: uint32(st.Mode) & 0o777},
 	}
 }

@@ -3,6 +3,7 @@ package memfs
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/belljar/belljar/engine/internal/store"
@@ -85,6 +86,7 @@ func (d dir) create(name string, kind store.Kind) (*node, store.Errno) {
 }
 
 func (d dir) attach(name string, n *node) {
+	name = strings.Clone(name) // or it would keep alive the whole path that it was cut from
 	d.node.children[name], n.parent = n.stat.Inode, d.node.stat.Inode
 	n.given, n.unlisted = false, false
 	d.node.touch()

@@ -38,6 +38,11 @@ type file struct {
 	node *node
 }
 
+// NewFile returns an empty file that is in no tree.
+func NewFile() store.File {
+	return &file{&FS{frozen: true}, &node{stat: store.Stat{Kind: store.Regular}}}
+}
+
 func (fs *FS) open(n *node) *file {
 	if !fs.frozen {
 		n.opens++

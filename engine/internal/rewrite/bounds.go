@@ -7,7 +7,7 @@ const MaxSize = 256 << 20
 // file and an allocation or a superlinear pass in a compiler.
 const (
 	maxCode      = 64 << 20
-	maxBody      = 4 << 20
+	maxBody      = 2 << 20
 	maxTypes     = 10_000
 	maxParams    = 128
 	maxResults   = 32
@@ -25,10 +25,15 @@ const (
 	maxNesting   = 20_000
 	maxPages     = 1<<16 - 1 // a full 4 GiB overflows 32-bit lengths in back ends
 
-	// A compiler tracks each variable along each edge of the control-flow graph.
-	maxEdges        = 1 << 17
-	maxFunctionWork = 1 << 24
-	maxModuleWork   = 1 << 29
+	// The shapes that cost wazero's compiler the most, measured: these keep it to about 1 GB and
+	// a minute. It tracks each variable and stack value along each edge of the control-flow graph,
+	// takes time in the square of a function's edges, and declares every global in every function.
+	maxEdges        = 1 << 16
+	maxAccesses     = 1 << 17
+	maxFunctionWork = 1 << 23
+	maxModuleWork   = 1 << 28
+	maxSquaredEdges = 1 << 32
+	maxDeclarations = 1 << 26
 )
 
 // How much may happen between two calls to the host.

@@ -4,12 +4,13 @@ import "fmt"
 
 // body is the state of one function as it is copied.
 type body struct {
-	code   buffer
-	blocks []block
-	locals int
-	calls  bool
-	edges  int64
-	// carried counts the values that cross edges on the stack, which cost as locals do.
+	code            buffer
+	blocks          []block
+	locals          int
+	calls           bool
+	edges, accesses int64
+	// height is that of the operand stack. carried counts the values that cross edges on it.
+	height  int
 	carried int64
 	// distance is the cost of the longest path to this point from a check.
 	distance int
@@ -17,10 +18,11 @@ type body struct {
 
 // block is an open block, loop or if.
 type block struct {
-	op     byte
-	values int64 // that a branch to it carries
-	atIf   int   // the distance on the way to an else
-	atEnd  int   // the greatest distance of the branches to its end
+	op              byte
+	params, results int
+	base            int // the height of the stack beneath it
+	atIf            int // the distance on the way to an else
+	atEnd           int // the greatest distance of the branches to its end
 }
 
 func (w *rewriter) readCode(r *reader) {
@@ -41,12 +43,13 @@ func (w *rewriter) readCode(r *reader) {
 		out.add(head...)
 		out.add(w.body.code...)
 	}
+	bound(int64(out.count)*int64(w.out[secGlobal].count), maxDeclarations, "functions × globals")
 }
 
 // copyFunction leaves the locals and the entry check in head, and the rest in w.body.
 func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 	b := &w.body
-	*b = body{code: b.code[:0], blocks: append(b.blocks[:0], block{values: int64(len(s.Results))})}
+	*b = body{code: b.code[:0], blocks: append(b.blocks[:0], block{results: len(s.Results)})}
 
 	locals := int64(len(s.Params))
 	groups := r.count(maxLocals, "groups of locals")
@@ -77,7 +80,10 @@ func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 	}
 
 	bound(b.edges, maxEdges, "branches and calls in one function")
-	work := b.edges*(locals+int64(w.mutableGlobals)+8) + 16*b.carried
+	bound(b.accesses, maxAccesses, "loads and stores in one function")
+	w.squares += b.edges * b.edges
+	bound(w.squares, maxSquaredEdges, "branches × branches")
+	work := b.edges*(locals+int64(w.mutableGlobals)+8) + 4*b.carried
 	bound(work, maxFunctionWork, "variables × branches in one function")
 	w.work += work
 	bound(w.work, maxModuleWork, "variables × branches")
@@ -86,13 +92,21 @@ func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 func (w *rewriter) checkHere() {
 	w.check(&w.body.code)
 	w.body.distance = 0
-	w.body.edges++
+	w.body.edge()
 }
+
+func (b *body) edge() {
+	b.edges++
+	b.carried += int64(b.height)
+}
+
+// push follows the stack's height. It stops at the block's own part, as it must in unreachable code.
+func (b *body) push(n int) { b.height = max(b.height+n, b.blocks[len(b.blocks)-1].base) }
 
 // called follows an instruction that may have taken long. A deep recursion does all its returning
 // without entering a function or a loop, so untrusted code is checked here too.
 func (w *rewriter) called() {
-	if w.body.edges++; !w.Trusted {
+	if w.body.edge(); !w.Trusted {
 		w.checkHere()
 	}
 }
@@ -100,6 +114,7 @@ func (w *rewriter) called() {
 func (w *rewriter) instruction(r *reader) {
 	b, out := &w.body, &w.body.code
 	op := r.byte()
+	b.push(int(stackEffects[op]))
 	switch {
 	case op >= opLocalGet && op <= opLocalTee:
 		out.op(op, r.index(b.locals, "local"))
@@ -151,11 +166,12 @@ func (w *rewriter) control(op byte, r *reader) bool {
 			r.malformed("else without if")
 		}
 		top.op, top.atEnd, b.distance = opElse, max(top.atEnd, b.distance), top.atIf
+		b.height = top.base + top.params
 		out.add(op)
 	case opEnd:
 		top := b.blocks[len(b.blocks)-1]
 		b.blocks, b.distance = b.blocks[:len(b.blocks)-1], max(b.distance, top.atEnd)
-		if top.op == opIf {
+		if b.height = top.base + top.results; top.op == opIf {
 			b.distance = max(b.distance, top.atIf)
 		}
 		out.add(op)
@@ -192,7 +208,9 @@ func (w *rewriter) control(op byte, r *reader) bool {
 func (w *rewriter) calledFunction(typeIndex uint32) {
 	s := w.types[typeIndex]
 	w.body.calls = true
-	w.body.carried += int64(len(s.Params) + len(s.Results))
+	w.body.carried += int64(len(s.Params))
+	w.body.push(-len(s.Params))
+	w.body.push(len(s.Results))
 	w.called()
 }
 
@@ -205,17 +223,17 @@ func (w *rewriter) open(op byte, r *reader) {
 		r.malformed("there is no block type %d", blockType)
 	case blockType >= 0:
 		s := w.types[blockType]
-		opened.values = int64(len(s.Params) + len(s.Results))
+		opened.params, opened.results = len(s.Params), len(s.Results)
 	case short != emptyBlock:
 		(&reader{data: []byte{short}}).valueType()
+		opened.results = 1
 	}
+	opened.base = max(b.height-opened.params, 0)
 	b.code.add(op)
 	b.code.signed(blockType)
 	b.blocks = append(b.blocks, opened)
 	bound(int64(len(b.blocks)), maxNesting, "nested blocks")
-	b.edges++
-	b.carried += opened.values
-	if op == opLoop {
+	if b.edge(); op == opLoop {
 		w.checkHere()
 	}
 }
@@ -227,8 +245,8 @@ func (w *rewriter) branch(r *reader) uint32 {
 	if target.op != opLoop {
 		target.atEnd = max(target.atEnd, b.distance)
 	}
-	b.edges++
-	b.carried += target.values
+	b.edge()
+	b.carried += int64(target.params + target.results)
 	return depth
 }
 
@@ -236,11 +254,13 @@ func (w *rewriter) memoryOperand(r *reader) {
 	w.body.code.u32(r.index(5, "alignment"))
 	w.body.code.u32(r.u32())
 	w.body.distance += accessCost
+	w.body.accesses++
 }
 
 func (w *rewriter) misc(r *reader) {
 	out := &w.body.code
 	op := r.index(opTableFill+1, "bulk instruction")
+	w.body.push(int(miscEffects[op]))
 	switch op {
 	case opMemoryCopy, opMemoryFill:
 		helper := helperFill
@@ -253,7 +273,7 @@ func (w *rewriter) misc(r *reader) {
 		return
 	case opMemoryInit, opTableInit, opTableCopy, opTableGrow, opTableFill:
 		out.op(opCall, w.helper(helperCharge)) // each has its length on top of the stack
-		w.body.edges++
+		w.body.edge()
 	}
 	out.op(opMisc, op)
 	switch op {
@@ -281,6 +301,7 @@ func (w *rewriter) vector(r *reader) {
 		r.unsupported(fmt.Sprintf("vector instruction %#x (relaxed SIMD)", op))
 	}
 	out.op(opVector, op)
+	w.body.push(int(vectorEffects[op]))
 	if op <= opV128Store || op >= opFirstLaneAccess && op <= opLastZeroLoad {
 		w.memoryOperand(r)
 	}

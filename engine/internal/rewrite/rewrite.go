@@ -100,7 +100,8 @@ type rewriter struct {
 
 	mutableGlobals int
 	usesSegments   bool
-	locals, work   int64
+	locals         int64
+	work, squares  int64             // towards maxModuleWork and maxSquaredEdges
 	references     map[uint32]uint32 // function → the global that holds its reference
 	body           body              // reused between functions
 }

@@ -26,6 +26,14 @@ type Stat struct {
 	Links                       uint64
 	Size                        int64
 	Accessed, Modified, Changed int64
+	Owner                       Owner // never shown to a guest
+}
+
+// Owner is whose a file of the host's is, and its permission bits.
+type Owner struct {
+	User  int    `json:"user"`
+	Group int    `json:"group"`
+	Mode  uint32 `json:"mode"`
 }
 
 // Times are new times for a file. A nil one stays as it is.
@@ -61,6 +69,12 @@ type Dir interface {
 	Remove(name string, isDir bool) Errno
 	SetTimes(name string, times Times) Errno
 	Close()
+}
+
+// Stager is a File that shows one of the host's until it is changed, and then a copy.
+type Stager interface {
+	// Stage must come before any change. The first time, it copies up to keep bytes and drops the rest.
+	Stage(keep int64) Errno
 }
 
 // File is an open regular file.

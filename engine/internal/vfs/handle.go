@@ -17,12 +17,13 @@ type Handle struct {
 	readable, writable bool
 	preopened          bool
 	listing            []Entry
+	listed             int // its share of FS.listed
 }
 
 func (fs *FS) track(h *Handle) *Handle {
 	h.fs, fs.handles[h] = fs, struct{}{}
 	if h.file != nil {
-		fs.ledger.update(h.id, func(u *usage) { u.opens++ })
+		fs.ledger.update(h.account(h.id), func(u *usage) { u.opens++ })
 	}
 	return h
 }
@@ -30,13 +31,13 @@ func (fs *FS) track(h *Handle) *Handle {
 // Close releases the handle.
 func (h *Handle) Close() {
 	delete(h.fs.handles, h)
-	h.fs.listed -= len(h.listing)
+	h.fs.listed -= h.listed
 	if h.preopened {
 		h.fs.preopened--
 	}
 	if h.file != nil {
 		h.file.Close()
-		h.fs.ledger.update(h.id, func(u *usage) { u.opens-- })
+		h.fs.ledger.update(h.account(h.id), func(u *usage) { u.opens-- })
 	}
 }
 
@@ -75,6 +76,9 @@ func (h *Handle) WriteAt(p []byte, offset int64) (n int, end int64, errno store.
 	if !h.writable {
 		return 0, 0, store.EBADF
 	}
+	if errno := h.stage(math.MaxInt64); errno != store.OK {
+		return 0, 0, errno
+	}
 	st, errno := h.file.Stat()
 	appends := offset == Append
 	if appends {
@@ -95,7 +99,7 @@ func (h *Handle) WriteAt(p []byte, offset int64) (n int, end int64, errno store.
 		n, errno = h.file.WriteAt(p, offset)
 	}
 	if end = offset + int64(n); n > 0 {
-		h.fs.ledger.resized(h.id, max(0, end-st.Size))
+		h.fs.ledger.resized(h.account(h.id), max(0, end-st.Size))
 	}
 	return n, end, errno
 }
@@ -112,6 +116,9 @@ func (h *Handle) Truncate(size int64) store.Errno {
 }
 
 func (h *Handle) resize(size int64) store.Errno {
+	if errno := h.stage(size); errno != store.OK {
+		return errno
+	}
 	st, errno := h.file.Stat()
 	if errno == store.OK {
 		errno = h.fs.refuse(opWrite, h.path, h.fs.mayGrow(size-st.Size))
@@ -120,7 +127,7 @@ func (h *Handle) resize(size int64) store.Errno {
 		errno = h.file.Truncate(size)
 	}
 	if errno == store.OK {
-		h.fs.ledger.resized(h.id, size-st.Size)
+		h.fs.ledger.resized(h.account(h.id), size-st.Size)
 	}
 	return errno
 }
@@ -133,7 +140,7 @@ func (h *Handle) SetTimes(times store.Times) store.Errno {
 	if errno := h.fs.refuse(opWrite, h.path, h.fs.mayWrite(h.site)); errno != store.OK {
 		return errno
 	}
-	return h.fs.accessed(opWrite, h.site, h.file.SetTimes(times))
+	return h.fs.used(opWrite, h.site, h.file.SetTimes(times))
 }
 
 // Sync starts putting what was written through the handle on disk, and answers when that is done.

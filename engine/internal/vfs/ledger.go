@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 
+	"github.com/belljar/belljar/engine/internal/overlay"
 	"github.com/belljar/belljar/engine/internal/store"
 )
 
@@ -11,8 +12,16 @@ import (
 // back only what the guest was charged for it, and only once the space really is free.
 type ledger struct {
 	bytes, entries int64
-	files          map[store.ID]usage
+	files          map[account]usage
 }
+
+// account is what a charge is for. A staged copy keeps the ID of the host's file, and is not that file.
+type account struct {
+	store.ID
+	layer *overlay.Layer
+}
+
+func (s site) account(id store.ID) account { return account{id, s.mount.layer} }
 
 type usage struct {
 	bytes, entries int64
@@ -29,7 +38,7 @@ func (l ledger) clone() ledger {
 	return l
 }
 
-func (l *ledger) update(id store.ID, change func(*usage)) {
+func (l *ledger) update(id account, change func(*usage)) {
 	before := l.files[id]
 	u := before
 	if change(&u); u.unlinked && u.opens == 0 {
@@ -42,24 +51,24 @@ func (l *ledger) update(id store.ID, change func(*usage)) {
 		return
 	}
 	if l.files == nil {
-		l.files = map[store.ID]usage{}
+		l.files = map[account]usage{}
 	}
 	l.files[id] = u
 }
 
-func (l *ledger) added(id store.ID, bytes int64) {
+func (l *ledger) added(id account, bytes int64) {
 	l.update(id, func(u *usage) { u.entries++; u.bytes += bytes })
 }
 
-func (l *ledger) resized(id store.ID, by int64) {
+func (l *ledger) resized(id account, by int64) {
 	if by != 0 {
 		l.update(id, func(u *usage) { u.bytes = max(0, u.bytes+by) })
 	}
 }
 
 // removed takes the file as it was before it lost a name.
-func (l *ledger) removed(st store.Stat) {
-	l.update(st.ID, func(u *usage) {
+func (l *ledger) removed(id account, st store.Stat) {
+	l.update(id, func(u *usage) {
 		u.entries = max(0, u.entries-1)
 		u.unlinked = st.Kind == store.Directory || st.Links <= 1
 	})

@@ -78,7 +78,7 @@ func (fs *FS) open(base *Handle, name string, flags Flags) (*Handle, store.Errno
 	if errno := fs.refuse(op, p.path, fs.mayOpen()); errno != store.OK {
 		return nil, errno
 	}
-	return fs.track(&Handle{site: p.site, kind: p.stat.Kind, id: p.stat.ID}), store.OK
+	return fs.track(&Handle{site: p.site, kind: p.stat.Kind, id: p.stat.ID}), fs.used(opStat, p.site, store.OK)
 }
 
 func hasSlash(name string) bool { return name != "" && name[len(name)-1] == '/' }
@@ -89,9 +89,9 @@ func (fs *FS) create(p *place, flags Flags) (*Handle, store.Errno) {
 	}
 	h, errno := fs.openEntry(p, flags, store.CreateNew)
 	if errno == store.OK {
-		fs.ledger.added(h.id, 0)
+		fs.ledger.added(h.account(h.id), 0)
 	}
-	return h, fs.accessed(opWrite, p.site, errno)
+	return h, fs.used(opWrite, p.site, errno)
 }
 
 func (fs *FS) openFile(p *place, flags Flags) (*Handle, store.Errno) {
@@ -121,10 +121,10 @@ func (fs *FS) openFile(p *place, flags Flags) (*Handle, store.Errno) {
 		return nil, errno
 	}
 	if flags.Read {
-		fs.accessed(opRead, p.site, store.OK)
+		fs.used(opRead, p.site, store.OK)
 	}
 	if changes {
-		fs.accessed(opWrite, p.site, store.OK)
+		fs.used(opWrite, p.site, store.OK)
 	}
 	return h, store.OK
 }
@@ -144,6 +144,9 @@ func (fs *FS) openEntry(p *place, flags Flags, mode store.Mode) (*Handle, store.
 		return nil, errno
 	}
 	st, errno := file.Stat()
+	if errno == store.OK {
+		errno = fs.refuse(p.op, p.path, fs.mayAlias(p.site, st))
+	}
 	if errno != store.OK {
 		file.Close()
 		return nil, errno

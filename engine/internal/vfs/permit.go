@@ -6,6 +6,7 @@ import (
 
 	"github.com/belljar/belljar/engine/internal/guard"
 	"github.com/belljar/belljar/engine/internal/store"
+	"github.com/belljar/belljar/internal/trusted"
 	"github.com/belljar/belljar/policy"
 )
 
@@ -16,13 +17,13 @@ type refusal struct {
 }
 
 // builtIn is the rule behind the refusals that no policy can lift.
-const builtIn = "built-in"
+const builtIn = trusted.Rule
 
 var (
 	leavesMount = refusal{store.EACCES, builtIn, "the link is absolute or leads out of its mount"}
 	notAFile    = refusal{store.EACCES, builtIn, "only regular files and folders can be opened, not devices, pipes, sockets or the kernel's state"}
 	hidden      = refusal{store.EACCES, builtIn, "belljar's own state is out of every guest's reach"}
-	sealed      = refusal{store.EACCES, builtIn, "belljar trusts this path, so no guest can change it"}
+	sealed      = refusal{store.EACCES, builtIn, trusted.Reason}
 	pinned      = refusal{store.EACCES, builtIn, "a mount or a file that belljar trusts is reached through this path, so it cannot be moved, removed or replaced"}
 	fixed       = refusal{store.EBUSY, builtIn, "a mount cannot be moved, removed or replaced; write to it in place"}
 	otherMount  = refusal{store.EXDEV, builtIn, "files cannot be moved or linked between mounts; copy them instead"}
@@ -35,11 +36,14 @@ func (fs *FS) refuse(op, path string, why refusal) store.Errno {
 	return why.errno
 }
 
-func decided(d policy.Decision, errno store.Errno) refusal {
-	if d.Allowed {
+func (fs *FS) decided(d policy.Decision) refusal {
+	switch {
+	case d.Allowed:
 		return refusal{}
+	case d.Cause == policy.ReadOnly:
+		return refusal{store.EROFS, d.Rule, d.Reason + fs.scratchHint()}
 	}
-	return refusal{errno, d.Rule, d.Reason}
+	return refusal{store.EACCES, d.Rule, d.Reason}
 }
 
 // mayRead says whether the guest may learn anything of a site, even that it exists.
@@ -52,7 +56,16 @@ func (fs *FS) mayRead(at site) refusal {
 	case at.guard.Level == guard.Hidden:
 		return hidden
 	}
-	return decided(fs.Policy.Decide(policy.Read, at.path), store.EACCES)
+	return fs.decided(fs.Policy.Decide(policy.Read, at.question()))
+}
+
+// maySee is mayRead for a site whose file has been found, and adds to the site what that tells.
+func (fs *FS) maySee(at *site, st store.Stat) refusal {
+	at.isFolder, at.guard = st.Kind == store.Directory, at.guard.Identify(st.ID)
+	if why := fs.mayRead(*at); why.errno != store.OK {
+		return why
+	}
+	return fs.mayAlias(*at, st)
 }
 
 // outside explains a path that is in no mount.
@@ -77,8 +90,7 @@ func (fs *FS) mayWrite(at site) refusal {
 	case at.mount.origin == scratch:
 		return refusal{}
 	}
-	if why := decided(fs.Policy.Decide(policy.Write, at.path), store.EROFS); why.errno != store.OK {
-		why.reason += fs.scratchHint()
+	if why := fs.decided(fs.Policy.Decide(policy.Write, at.question())); why.errno != store.OK {
 		return why
 	}
 	if at.guard.Level >= guard.Sealed {
@@ -96,6 +108,8 @@ func (fs *FS) mayRelink(p *place) refusal {
 		return fixed
 	case p.guard.Level == guard.Pinned:
 		return pinned
+	case p.onHost() && p.exists && p.isFolder:
+		return fs.decided(fs.Policy.DecideMove(p.path))
 	}
 	return refusal{}
 }
@@ -107,44 +121,10 @@ func (fs *FS) mayLink(p *place) refusal {
 	return refusal{store.EPERM, fs.Policy.Decide(policy.Write, p.path).Rule, "links cannot be made in this mount unless it has links: true; copy the file instead"}
 }
 
-// maxScan bounds the search of a folder that is about to be renamed.
-const maxScan = 200_000
-
-// mayMove looks through a folder of the host's for anything that must stay where it is.
-func (fs *FS) mayMove(parent store.Dir, name string, at site, budget *int, depth int) refusal {
-	unknown := refusal{store.EACCES, builtIn, "the folder cannot be renamed, as it is too large to check for protected files or cannot be read"}
-	if depth > maxDepth {
-		return unknown
-	}
-	dir, _, errno := parent.Enter(name)
-	if errno != store.OK {
-		return unknown
-	}
-	defer dir.Close()
-	var why refusal
-	errno = dir.Names(func(name string) bool {
-		child := at.child(name)
-		st, errno := dir.Lookup(name)
-		switch *budget--; {
-		case *budget < 0 || !fs.Alive() || errno != store.OK && errno != store.ENOENT:
-			why = unknown
-		case child.guard.Identify(st.ID).Level != guard.Free:
-			why = pinned
-		case st.Kind == store.Directory:
-			why = fs.mayMove(dir, name, child, budget, depth+1)
-		}
-		return why.errno == store.OK
-	})
-	if errno != store.OK {
-		return unknown
-	}
-	return why
-}
-
-// accessed reports an operation that succeeded on the host.
-func (fs *FS) accessed(op string, at site, errno store.Errno) store.Errno {
+// used reports an operation on the host, if it succeeded.
+func (fs *FS) used(op string, at site, errno store.Errno) store.Errno {
 	if errno == store.OK && at.onHost() {
-		fs.Observer.Accessed(op, at.path)
+		fs.Observer.Used(policy.Use{Op: op, Path: at.path, Folder: at.isFolder})
 	}
 	return errno
 }

@@ -44,8 +44,7 @@ func (fs *FS) Reopen(b Bookmark) *Handle {
 	if b.writable {
 		return nil
 	}
-	root := &Handle{site: site{path: "/"}, kind: store.Directory}
-	h, errno := fs.Open(root, "."+b.path, Flags{Read: b.readable})
+	h, errno := fs.Open(rootHandle(), "."+b.path, Flags{Read: b.readable})
 	if errno == store.OK && h.id != b.id {
 		h.Close()
 		return nil

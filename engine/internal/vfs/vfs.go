@@ -8,6 +8,7 @@ import (
 	"github.com/belljar/belljar/engine/internal/guard"
 	"github.com/belljar/belljar/engine/internal/hostfs"
 	"github.com/belljar/belljar/engine/internal/memfs"
+	"github.com/belljar/belljar/engine/internal/overlay"
 	"github.com/belljar/belljar/engine/internal/store"
 	"github.com/belljar/belljar/policy"
 )
@@ -15,8 +16,8 @@ import (
 // Observer hears what a guest did, by resolved guest path.
 type Observer interface {
 	Denied(op, path, rule, reason string)
-	// Accessed is told of the host's files alone.
-	Accessed(op, path string)
+	// Used is told of the host's files alone.
+	Used(policy.Use)
 }
 
 // Config is what an FS is made of.
@@ -44,8 +45,13 @@ type FS struct {
 	scratch   *memfs.FS
 	ledger    ledger
 	handles   map[*Handle]struct{}
-	listed    int // names held by the listings of open folders
-	preopened int // handles that do not count as open files
+	listed    int   // bytes held by the listings of open folders
+	preopened int   // handles that do not count as open files
+	retained  int64 // bytes of old contents that are kept for diffs
+
+	denies, narrows bool                // the policy has deny rules; it has those or include lists
+	deniedFiles     map[store.ID]string // see mayAlias
+	searchedAll     bool
 }
 
 // point is a mount's guest path, or a folder on the way to one.
@@ -67,6 +73,8 @@ type mount struct {
 	origin origin
 	guest  string
 	root   store.Dir
+	host   store.Dir      // root, or what lies under layer
+	layer  *overlay.Layer // if the mount is under review
 	id     store.ID
 	file   string // the name in root, if one file is mounted
 	guard  guard.Cursor
@@ -81,7 +89,10 @@ func New(config Config) (*FS, error) {
 	} else {
 		fs.scratch = memfs.New(scratchNumber)
 	}
-	for _, m := range config.Policy.Mounts() {
+	spec := config.Policy.Spec()
+	fs.denies = len(spec.Deny) > 0
+	for _, m := range spec.Mounts {
+		fs.narrows = fs.narrows || fs.denies || m.Include != nil
 		if err := fs.mountHost(m); err != nil {
 			fs.Close()
 			return nil, err
@@ -104,8 +115,9 @@ func New(config Config) (*FS, error) {
 const (
 	scratchNumber = 255
 	// DevicesNumber is for Config.Devices.
-	DevicesNumber = 254
-	virtualNumber = 253
+	DevicesNumber   = 254
+	virtualNumber   = 253
+	imaginaryNumber = 252
 )
 
 func (fs *FS) mountHost(m policy.Mount) error {
@@ -132,7 +144,11 @@ func (fs *FS) mountHost(m policy.Mount) error {
 		return fmt.Errorf("cannot mount %s at %s: %v; restore it, or load the policy again", m.Host, m.Guest, errno)
 	}
 	st, _ = mounted.root.Lookup(store.Self)
-	mounted.id = st.ID
+	mounted.id, mounted.host = st.ID, mounted.root
+	if m.Access == policy.Review {
+		mounted.layer = overlay.New(mounted.host, len(fs.mounts), reviewer{fs, mounted})
+		mounted.root = mounted.layer.Root()
+	}
 	fs.attach(mounted)
 	return nil
 }

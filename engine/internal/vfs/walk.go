@@ -20,10 +20,19 @@ const (
 
 // site is a position in the guest's tree, and what governs it.
 type site struct {
-	path  string
-	mount *mount // nil outside every mount
-	point *point // nil unless this is a mount's own path, or is above one
-	guard guard.Cursor
+	path     string
+	mount    *mount // nil outside every mount
+	point    *point // nil unless this is a mount's own path, or is above one
+	guard    guard.Cursor
+	isFolder bool
+}
+
+// question is the path as the policy is asked about it.
+func (s site) question() string {
+	if s.isFolder && s.path != "/" {
+		return s.path + "/"
+	}
+	return s.path
 }
 
 func (s site) child(name string) site {
@@ -61,7 +70,7 @@ var nothing = func() store.Dir {
 
 func virtual(at site) folder {
 	st, _ := nothing.Lookup(store.Self)
-	return folder{site: site{path: at.path, point: at.point}, dir: nothing, id: store.ID{Device: st.Device, Inode: at.point.number + 1}}
+	return folder{site: site{path: at.path, point: at.point, isFolder: true}, dir: nothing, id: store.ID{Device: st.Device, Inode: at.point.number + 1}}
 }
 
 // step is a component that has yet to be walked.
@@ -85,34 +94,44 @@ type place struct {
 	trail   []folder
 	pending []step
 	links   int
+	sealed  bool // the path ended in a sealed link, so what that leads to is sealed too
+
+	wantsFolder bool // what is to be put here is one
+	imagines    bool // a missing folder on the way is taken for an empty one
 }
 
 // resolve walks a path from an open folder. With follow, a link at its end is followed too.
 // The place must be closed, even after an error.
 func (fs *FS) resolve(op string, base *Handle, name string, follow bool) (*place, store.Errno) {
-	p := &place{fs: fs, op: op, trail: make([]folder, 1, 8)}
+	p := &place{fs: fs, op: op}
+	return p, p.resolve(base, name, follow)
+}
+
+func (p *place) resolve(base *Handle, name string, follow bool) store.Errno {
+	fs := p.fs
+	p.trail = make([]folder, 1, 8)
 	p.trail[0] = virtual(site{path: "/", point: &fs.root})
 	if m := fs.root.mount; m != nil {
-		p.trail[0] = folder{site: site{"/", m, &fs.root, m.guard}, dir: m.root, id: m.id}
+		p.trail[0] = folder{site: site{"/", m, &fs.root, m.guard, true}, dir: m.root, id: m.id}
 	}
 	switch {
 	case base.kind != store.Directory:
-		return p, store.ENOTDIR
+		return store.ENOTDIR
 	case len(name) > MaxPath:
-		return p, store.ENAMETOOLONG
+		return store.ENAMETOOLONG
 	case strings.Contains(name, "\x00"):
-		return p, store.EINVAL
+		return store.EINVAL
 	case name == "":
-		return p, store.ENOENT
+		return store.ENOENT
 	case name[0] == '/':
-		return p, fs.refuse(op, name, refusal{store.ENOTCAPABLE, "", "a path must be relative to the folder it is looked up in"})
+		return fs.refuse(p.op, name, refusal{store.ENOTCAPABLE, "", "a path must be relative to the folder it is looked up in"})
 	}
 	if errno := p.rewalk(base); errno != store.OK {
-		return p, errno
+		return errno
 	}
 	p.push(name, len(p.trail), "")
 	p.slash = strings.HasSuffix(name, "/")
-	return p, p.walk(follow)
+	return p.walk(follow)
 }
 
 // rewalk finds an open folder again from the root. A folder that another process has moved out of
@@ -150,6 +169,9 @@ func (p *place) close() { p.popTo(0) }
 
 // refuse reports a refusal on the way, with the rest of the path that was asked for.
 func (p *place) refuse(at string, why refusal) store.Errno {
+	if why.errno == store.OK {
+		return store.OK
+	}
 	asked := []byte(at)
 	for i := len(p.pending) - 1; i >= 0 && len(asked) < MaxPath; i-- {
 		asked = append(append(asked, '/'), p.pending[i].name...)
@@ -177,10 +199,12 @@ func (p *place) walk(follow bool) store.Errno {
 			if errno = p.look(next.name); errno != store.OK || !follow || p.stat.Kind != store.Symlink {
 				return errno
 			}
+			p.sealed = p.guard.Level == guard.Sealed
 			errno = p.follow()
 		default:
-			if errno = p.enter(next.name); errno == store.ENOTDIR && p.look(next.name) == store.OK && p.stat.Kind == store.Symlink {
-				errno = p.follow()
+			errno = p.enter(next.name)
+			if inMount := p.top().mount != nil; errno == store.ENOTDIR || errno == store.ENOENT && inMount {
+				errno = p.pass(next.name)
 			}
 		}
 		if errno != store.OK {
@@ -218,6 +242,7 @@ func (p *place) up(s step) store.Errno {
 func (p *place) enter(name string) store.Errno {
 	parent := p.top()
 	at := parent.child(name)
+	at.isFolder = true
 	switch {
 	case len(p.trail) >= maxDepth:
 		return store.ENAMETOOLONG
@@ -250,7 +275,8 @@ func (p *place) enter(name string) store.Errno {
 	return store.OK
 }
 
-// look makes an entry of the top folder the place. That it does not exist is no error.
+// look makes an entry of the top folder the place. That it does not exist is no error, unless the
+// guest could not have seen it either way: then the two are refused alike.
 func (p *place) look(name string) store.Errno {
 	p.site, p.dir, p.name, p.stat = p.top().child(name), p.top().dir, name, store.Stat{}
 	if p.isMountRoot() && p.mount.file != "" {
@@ -261,6 +287,10 @@ func (p *place) look(name string) store.Errno {
 		}
 		return p.settle()
 	}
+	if p.sealed {
+		p.guard.Level = max(p.guard.Level, guard.Sealed)
+	}
+	p.isFolder = true // whatever is refused to a folder is refused to a file
 	why := p.fs.mayRead(p.site)
 	if p.mount == nil && p.op != opRead && p.op != opStat {
 		why = p.fs.mayWrite(p.site)
@@ -268,19 +298,40 @@ func (p *place) look(name string) store.Errno {
 	if why.errno != store.OK {
 		return p.refuse(p.path, why)
 	}
+
 	st, errno := p.dir.Lookup(p.name)
-	if p.exists = errno == store.OK; errno == store.ENOENT {
-		return store.OK
-	} else if errno != store.OK {
+	switch p.exists = errno == store.OK; {
+	case p.exists && p.isMountRoot() && st.Kind != store.Regular:
+		why = notAFile
+	case p.exists:
+		p.stat, why = st, p.fs.maySee(&p.site, st)
+	case errno != store.ENOENT:
 		return errno
+	default:
+		// Making a folder shows whether its name was free, so in a mount with an include list it may
+		// not have a name like those of the files that are hidden.
+		p.isFolder = p.wantsFolder && len(p.pending) == 0 && !strings.Contains(name, ".") || p.imagines && (p.slash || len(p.pending) > 0)
+		why = p.fs.mayRead(p.site)
+		p.isFolder = p.isFolder || p.wantsFolder
 	}
-	if p.stat, p.guard = st, p.guard.Identify(st.ID); p.guard.Level == guard.Hidden {
-		return p.refuse(p.path, hidden)
+	return p.refuse(p.path, why)
+}
+
+// pass goes through a name that is not a folder: a link, or else the end of the walk.
+func (p *place) pass(name string) store.Errno {
+	switch errno := p.look(name); {
+	case errno != store.OK:
+		return errno
+	case p.stat.Kind == store.Symlink:
+		return p.follow()
+	case p.imagines && len(p.trail) < maxDepth:
+		p.isFolder = true
+		p.trail = append(p.trail, folder{site: p.site, dir: imaginary})
+		return store.OK
+	case p.exists && !p.isFolder:
+		return store.ENOTDIR
 	}
-	if p.isMountRoot() && st.Kind != store.Regular {
-		return p.refuse(p.path, notAFile)
-	}
-	return store.OK
+	return store.ENOENT
 }
 
 // follow goes on with the target of the link that is the current place.
@@ -307,5 +358,5 @@ func (p *place) follow() store.Errno {
 	}
 	p.slash = p.slash || len(p.pending) == 0 && strings.HasSuffix(target, "/")
 	p.push(target, floor, p.path)
-	return store.OK
+	return p.fs.used(opStat, p.site, store.OK)
 }

@@ -147,8 +147,8 @@ compression and archives:
     shutil.make_archive("b", "xztar", "one")
     with tarfile.open("b.tar.xz") as t:
         t.extractall("two", filter="data")
-    print(open("two/d/x.txt").read())
-  stdout: "{True}\nhello\n"
+        print(open("two/d/x.txt").read(), oct(t.getmember("./d/x.txt").mode))
+  stdout: "{True}\nhello 0o644\n"
 
 sqlite:
   code: |

@@ -102,6 +102,7 @@ stdlib:
   omit: [ctypes, curses, ensurepip, tkinter, turtle.py, turtledemo, venv, ssl.py, antigravity.py]
   patches:
     - {file: multiprocessing/pool.py, put: "from _belljar.pools import *\n"}
+    - {file: multiprocessing/popen_fork.py, put: "from _belljar.system import refuse_process as Popen\n"}
     # Without ssl, urllib would say only that it does not know https.
     - file: urllib/request.py
       find: "raise URLError('unknown url type: %s' % type)"

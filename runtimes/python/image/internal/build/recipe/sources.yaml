@@ -44,6 +44,8 @@ sources:
       # Recursion through C, as in functools.cache, and nesting in source go as deep as on Linux.
       - {file: Include/cpython/pystate.h, find: Py_C_RECURSION_LIMIT 5000, put: Py_C_RECURSION_LIMIT 10000}
       - {file: Parser/parser.c, find: MAXSTACK 4000, put: MAXSTACK 6000}
+      # WASI has no permission bits. Without these, tarfile and zipfile would pack unreadable files.
+      - {file: Modules/posixmodule.c, find: (long)st->st_mode), put: "(long)st->st_mode | (S_ISREG(st->st_mode) ? 0644 : 0755))"}
 
   - name: sqlite
     version: 3.46.1

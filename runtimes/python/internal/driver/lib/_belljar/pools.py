@@ -48,15 +48,15 @@ class ProcessPoolExecutor(ThreadPoolExecutor):
         super().__init__(max_workers, "", initializer, initargs)
 
 
-class AsyncResult:
-    def __init__(self, future: Future[Any], callback: _Function | None, error_callback: _Function | None) -> None:
+class AsyncResult[T]:
+    def __init__(self, future: Future[T], callback: _Function | None, error_callback: _Function | None) -> None:
         self._future = future
         if (error := future.exception()) is None and callback:
             callback(future.result())
         elif error is not None and error_callback:
             error_callback(error)
 
-    def get(self, timeout: float | None = None) -> Any:
+    def get(self, timeout: float | None = None) -> T:
         return self._future.result()
 
     def wait(self, timeout: float | None = None) -> None:
@@ -88,7 +88,7 @@ class Pool:
         kwds: dict[str, Any] | None = None,
         callback: _Function | None = None,
         error_callback: _Function | None = None,
-    ) -> AsyncResult:
+    ) -> AsyncResult[Any]:
         return AsyncResult(self._executor.submit(func, *args, **(kwds or {})), callback, error_callback)
 
     def starmap_async(
@@ -98,10 +98,10 @@ class Pool:
         chunksize: int | None = None,
         callback: _Function | None = None,
         error_callback: _Function | None = None,
-    ) -> AsyncResult:
+    ) -> AsyncResult[Any]:
         return self.apply_async(lambda: [func(*args) for args in iterable], (), None, callback, error_callback)
 
-    def map_async(self, func: _Function, iterable: Iterable[Any], *options: Any, **named: Any) -> AsyncResult:
+    def map_async(self, func: _Function, iterable: Iterable[Any], *options: Any, **named: Any) -> AsyncResult[Any]:
         return self.starmap_async(func, zip(iterable), *options, **named)
 
     def apply(self, func: _Function, args: Iterable[Any] = (), kwds: dict[str, Any] | None = None) -> Any:
@@ -129,7 +129,8 @@ class Pool:
     terminate = join = close
 
 
-ApplyResult, ThreadPool = AsyncResult, Pool
+ApplyResult = AsyncResult
+ThreadPool = Pool
 
 
 def install() -> None:

@@ -8,6 +8,7 @@ import sys
 import types
 from collections import namedtuple
 from collections.abc import Buffer
+from importlib.machinery import SourceFileLoader
 from typing import NoReturn
 
 from . import advice, patch
@@ -58,6 +59,14 @@ def _pbkdf2_hmac(hash_name: str, password: Buffer, salt: Buffer, iterations: int
     return key[:length]
 
 
+def _read_module_file(loader: object, path: str) -> bytes:
+    """Skips the bytecode beside a mounted module, which a policy may deny though nobody asked for it."""
+    if "/__pycache__/" in path and not path.startswith(sys.prefix):
+        raise FileNotFoundError(errno.ENOENT, "bytecode is not cached here", path)
+    with open(path, "rb") as file:
+        return file.read()
+
+
 def _add_module(name: str, **contents: object) -> None:
     sys.modules[name] = types.ModuleType(name)
     patch(sys.modules[name], **contents)
@@ -67,8 +76,9 @@ def install() -> None:
     _add_module("pwd", struct_passwd=_User, getpwuid=_find_user, getpwnam=_find_user, getpwall=lambda: [_USER])
     _add_module(
         "_sysconfigdata__wasi_wasm32-wasi",
-        build_time_vars={"TZPATH": f"{sys.prefix}/share/zoneinfo", "Py_DEBUG": 0, "Py_GIL_DISABLED": 0},
+        build_time_vars={"TZPATH": f"{sys.prefix}/share/zoneinfo", "Py_DEBUG": 0, "WITH_DOC_STRINGS": 1},
     )
+    patch(SourceFileLoader, get_data=_read_module_file)
     patch(hashlib, pbkdf2_hmac=_pbkdf2_hmac)
     patch(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _USER.pw_uid))
     patch(os, getlogin=lambda: _USER.pw_name, getppid=lambda: 1, umask=_set_umask)
@@ -76,7 +86,7 @@ def install() -> None:
 
 def refuse_processes() -> None:
     """Comes after the common imports, which take a missing fork to mean that they need not prepare for one."""
-    patch(os, register_at_fork=lambda **_hooks: None, WNOHANG=1, pipe=refuse_process)
+    patch(os, register_at_fork=lambda **_hooks: None)
     patch(subprocess.Popen, __init__=refuse_process)
     starters = "system popen fork execv execve spawnl spawnlp spawnv spawnvp posix_spawn posix_spawnp"
     patch(os, **dict.fromkeys(starters.split(), refuse_process))
