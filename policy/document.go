@@ -44,8 +44,13 @@ func (s Spec) document() document {
 // JSON returns a policy file in JSON.
 func (s Spec) JSON() []byte {
 	text, _ := json.MarshalIndent(s.document(), "", "  ") // it holds nothing that can fail
-	return append(text, '\n')
+	return append(invisible.ReplaceAllFunc(text, func(char []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, []rune(string(char))[0])
+	}), '\n')
 }
+
+// invisible is what Load takes only as an escape, and encoding/json does not write as one.
+var invisible = regexp.MustCompile(`[\x7f-\x9f\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
 
 var needsNoQuotes = regexp.MustCompile(`^(\.?/[\w./-]*|\.|read|review|write|\d[\w.]*)$`)
 

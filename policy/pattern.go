@@ -191,6 +191,8 @@ func parsePattern(text string, folds bool) (p pattern, err error) {
 		return nil, bad("write a path, in which * stands for part of a name and ** for any folders")
 	case strings.TrimSpace(text) != text && !strings.HasSuffix(text, `\ `):
 		return nil, bad("remove the space around it")
+	case strings.ContainsAny(string([]rune(text)[:1]), "\u201c\u2018\u201e\u00ab`\"'"):
+		return nil, bad("put it in one pair of straight quotes")
 	case text[0] == '!':
 		return nil, bad("a pattern cannot be negated; to grant only some files, use include")
 	case text == "~" || strings.HasPrefix(text, "~/"):

@@ -3,17 +3,19 @@ package seeded
 
 import (
 	"flag"
+	"strconv"
 	"testing"
 
 	"pgregory.net/rapid"
 )
 
-// Check is rapid.Check with a fixed seed, unless the command line gives one.
-func Check(t *testing.T, property func(*rapid.T)) {
+// Check tries a property so many times with a fixed seed, unless the command line says otherwise.
+func Check(t *testing.T, times int, property func(*rapid.T)) {
 	t.Helper()
-	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		_ = seed.Set("1")
+	settings := map[string]string{"rapid.seed": "1", "rapid.checks": strconv.Itoa(times), "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(settings, given.Name) })
+	for name, value := range settings {
+		_ = flag.Lookup(name).Value.Set(value)
 	}
-	_ = flag.Set("rapid.nofailfile", "true")
 	rapid.Check(t, property)
 }

@@ -72,7 +72,7 @@ func (n *Node) Text() (string, error) {
 	case n.kind == null && n.text != "":
 		return "", n.Errorf(fmt.Sprintf("YAML reads it as no value: write %q in quotes", n.text), "%s is not text", n.text)
 	}
-	return "", n.Errorf("write one value after the colon", "expected %v, found %v", scalar, n.kind)
+	return "", n.Errorf("write one value here; "+quoteHint, "expected %v, found %v", scalar, n.kind)
 }
 
 // runOn is a line break or a comma that was meant to end an item, but which YAML has read as part of it.

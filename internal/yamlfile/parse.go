@@ -64,7 +64,11 @@ func Parse(name string, data []byte) (root *Node, err error) {
 	}
 	file, err := parser.Parse(tokens, 0, parser.AllowDuplicateMapKey())
 	if syntax, ok := errors.AsType[yaml.Error](err); ok {
-		return nil, b.at(syntax.GetToken()).Errorf("check the indentation, brackets and quotes here", "%s", syntax.GetMessage())
+		at, hint := b.at(syntax.GetToken()), "check the indentation, brackets and quotes here"
+		if lines := strings.Split(text, "\n"); at.Line <= len(lines) && strings.Contains(lines[at.Line-1], "*") {
+			hint = quoteHint
+		}
+		return nil, at.Errorf(hint, "%s", syntax.GetMessage())
 	} else if err != nil {
 		return nil, start.Errorf("check its brackets, quotes and indentation", "%v", err)
 	}

@@ -93,7 +93,7 @@ p = %q
 try:
     %s
 except OSError as error:
-    print("failed:", errno.errorcode[error.errno])
+    print("failed:", errno.errorcode.get(error.errno))
 `
 
 func try(t *testing.T, pol *policy.Policy, code, path string) (errno string, result *python.Result) {

@@ -15,7 +15,14 @@ import (
 var py *python.Interpreter
 
 func TestMain(m *testing.M) {
-	_, err := image.Build(context.Background(), image.Base, image.Options{})
+	state, err := os.MkdirTemp("", "belljar-state") // the user's own is left alone
+	defer os.RemoveAll(state)
+	if err == nil {
+		err = os.Setenv("XDG_STATE_HOME", state)
+	}
+	if err == nil {
+		_, err = image.Build(context.Background(), image.Base, image.Options{})
+	}
 	if err == nil {
 		py, err = python.New(context.Background(), python.Options{})
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestCapture(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	seeded.Check(t, 1000, func(t *rapid.T) {
 		limit := rapid.IntRange(0, 600).Draw(t, "limit")
 		text := rapid.StringOfN(rapid.RuneFrom([]rune("aø海😀\n")), 0, 500, -1).Draw(t, "text")
 		var emitted []byte

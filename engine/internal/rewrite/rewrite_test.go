@@ -16,7 +16,7 @@ import (
 )
 
 func TestNumbersRoundTrip(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
+	seeded.Check(t, 1000, func(t *rapid.T) {
 		n, u := rapid.Int64().Draw(t, "signed"), rapid.Uint32().Draw(t, "unsigned")
 		var b buffer
 		b.signed(n)

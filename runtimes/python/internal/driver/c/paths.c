@@ -23,6 +23,18 @@ int chdir(const char *path) {
     return 0;
 }
 
+/* libc's linkat finds both of its paths in one buffer. Trading buffers keeps the first intact. */
+static void trade(char **buffer, size_t *room) {
+    static char *spare;
+    static size_t spare_room;
+    char *given = *buffer;
+    size_t given_room = *room;
+    *buffer = spare;
+    *room = spare_room;
+    spare = given;
+    spare_room = given_room;
+}
+
 /* A snapshot's guest has one preopened folder, "/", so every path is made relative to that. */
 int __wasilibc_find_relpath_alloc(const char *path, const char **prefix, char **relative, size_t *room, int may_grow) {
     const int root = 3;
@@ -31,6 +43,9 @@ int __wasilibc_find_relpath_alloc(const char *path, const char **prefix, char **
     if (path[0] == '\0' || (needed > *room && !may_grow)) {
         errno = ENOENT;
         return -1;
+    }
+    if (may_grow) {
+        trade(relative, room);
     }
     if (needed > *room) {
         char *grown = realloc(*relative, needed);

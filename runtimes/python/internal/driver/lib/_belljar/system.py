@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import types
+import uuid
 from collections import namedtuple
 from collections.abc import Buffer
 from importlib.machinery import SourceFileLoader
@@ -79,6 +80,7 @@ def install() -> None:
         build_time_vars={"TZPATH": f"{sys.prefix}/share/zoneinfo", "Py_DEBUG": 0, "WITH_DOC_STRINGS": 1},
     )
     patch(SourceFileLoader, get_data=_read_module_file)
+    patch(uuid, _GETTERS=[])  # each looks for a program to ask for the network address
     patch(hashlib, pbkdf2_hmac=_pbkdf2_hmac)
     patch(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _USER.pw_uid))
     patch(os, getlogin=lambda: _USER.pw_name, getppid=lambda: 1, umask=_set_umask)
