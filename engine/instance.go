@@ -15,11 +15,13 @@ type instance struct {
 	backend.Instance
 	memory *linear.Memory
 	shape  *rewrite.Module
+	// state is what a snapshot's instance last started from or was saved as; nil for the snapshot itself.
+	state *linear.Diff
 }
 
-// instantiate makes an instance on base, or on a zeroed memory if that is nil.
-func (m *Module) instantiate(base *linear.Image) (*instance, error) {
-	memory, err := linear.New(base, m.engine.copying)
+// instantiate makes an instance on base that suits from, or on a zeroed memory if base is nil.
+func (m *Module) instantiate(base *linear.Image, from *linear.Diff) (*instance, error) {
+	memory, err := linear.New(base, from, m.engine.copying)
 	if err != nil {
 		return nil, err
 	}
@@ -29,7 +31,7 @@ func (m *Module) instantiate(base *linear.Image) (*instance, error) {
 		memory.Close()
 		return nil, err
 	}
-	return &instance{code, memory, m.shape}, nil
+	return &instance{Instance: code, memory: memory, shape: m.shape}, nil
 }
 
 func (i *instance) close() {
@@ -101,7 +103,7 @@ func (f *fresh) take(call *Call) (*instance, []string, error) {
 	if err := fits(int(shape.Pages)*linear.PageSize, call); err != nil {
 		return nil, nil, err
 	}
-	i, err := f.module.instantiate(nil)
+	i, err := f.module.instantiate(nil, nil)
 	if err != nil {
 		return nil, nil, err
 	}

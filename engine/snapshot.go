@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"runtime"
 
 	"github.com/belljar/belljar/engine/internal/linear"
 	"github.com/belljar/belljar/engine/internal/vfs"
@@ -24,7 +23,7 @@ type Snapshot struct {
 	module  *Module
 	image   *linear.Image
 	globals []uint64
-	idle    chan *instance // each equal to the snapshot
+	idle    idle
 }
 
 // Snapshot runs start, unless the cache has its outcome under key, and saves the memory and globals.
@@ -60,16 +59,14 @@ func (m *Module) Snapshot(ctx context.Context, key string, start Call) (*Snapsho
 	if size < int(m.shape.Pages)*linear.PageSize || size%linear.PageSize != 0 {
 		return nil, errors.Join(fmt.Errorf("%s is not this module's snapshot; remove it", file.Name()), file.Close())
 	}
-	s := &Snapshot{module: m, image: &linear.Image{File: file.File, Bytes: file.Bytes[:size]}, idle: make(chan *instance, 2*runtime.GOMAXPROCS(0))}
+	s := &Snapshot{module: m, image: &linear.Image{File: file.File, Bytes: file.Bytes[:size]}}
 	for i := range m.shape.Globals {
 		s.globals = append(s.globals, binary.LittleEndian.Uint64(file.Bytes[size+8*i:]))
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.cleanup = append(m.cleanup, func() {
-		for len(s.idle) > 0 {
-			(<-s.idle).close()
-		}
+		s.idle.drop(func(*instance) bool { return true })
 		_ = file.Close()
 	})
 	return s, nil
@@ -109,24 +106,29 @@ func (m *Module) writeSnapshot(ctx context.Context, path string, start Call) err
 
 // Run makes one call, on an instance that equals the snapshot or else Call.From.
 func (s *Snapshot) Run(ctx context.Context, call Call) (*Result, error) {
-	if call.From != nil && call.From.snapshot != s {
-		return nil, errors.New("the checkpoint belongs to another snapshot")
+	if call.From != nil {
+		if call.From.snapshot != s {
+			return nil, errors.New("the checkpoint belongs to another snapshot")
+		}
+		if call.From = call.From.Clone(); call.From == nil {
+			return nil, errors.New("the checkpoint has been closed")
+		}
+		defer call.From.Close()
 	}
 	return s.module.run(ctx, call, s)
 }
 
 func (s *Snapshot) take(call *Call) (i *instance, _ []string, err error) {
-	size, globals := len(s.image.Bytes), s.globals
+	size, globals, state := len(s.image.Bytes), s.globals, (*linear.Diff)(nil)
 	if call.From != nil {
-		size, globals = call.From.memory.Size, call.From.globals
+		state = call.From.memory
+		size, globals = state.Size, call.From.globals
 	}
 	if err := fits(size, call); err != nil {
 		return nil, nil, err
 	}
-	select {
-	case i = <-s.idle:
-	default:
-		if i, err = s.module.instantiate(s.image); err != nil {
+	if i = s.idle.take(state); i == nil {
+		if i, err = s.module.instantiate(s.image, state); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -134,8 +136,8 @@ func (s *Snapshot) take(call *Call) (i *instance, _ []string, err error) {
 		i.close()
 		return nil, nil, errors.New("the host is out of memory")
 	}
-	if call.From != nil {
-		i.memory.Apply(call.From.memory)
+	if i.state = state; state != nil {
+		i.memory.Apply(state)
 	}
 	i.setGlobals(globals)
 	return i, nil, nil
@@ -143,14 +145,12 @@ func (s *Snapshot) take(call *Call) (i *instance, _ []string, err error) {
 
 func (*Snapshot) preopens(*vfs.FS) []string { return onlyRoot }
 
-// give drops an instance that grew, as a back end's memory never shrinks.
+// give drops an instance that has outgrown its state, as a back end's memory never shrinks.
 func (s *Snapshot) give(i *instance, intact bool) {
-	if intact && len(i.memory.Bytes()) == len(s.image.Bytes) && i.memory.Reset() == nil {
-		select {
-		case s.idle <- i:
-			return
-		default:
-		}
+	if intact && i.memory.Suits(i.state) && i.memory.Reset() == nil {
+		i.state = nil
+		s.idle.put(i)
+	} else {
+		i.close()
 	}
-	i.close()
 }

@@ -2,11 +2,17 @@ package engine
 
 import (
 	"bytes"
+	"context"
+	"encoding/binary"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/belljar/belljar/engine/internal/linear"
+	"github.com/belljar/belljar/internal/seeded"
 	. "github.com/belljar/belljar/internal/wasmtest"
 	"github.com/belljar/belljar/policy"
 )
@@ -82,6 +88,61 @@ func TestCheckpointsLayerAndNeverChange(t *testing.T) {
 	}
 	if _, err := counterSnapshot(t, newEngine(t)).Run(t.Context(), Call{Export: "count", From: grown}); err == nil {
 		t.Error("another snapshot took the checkpoint")
+	}
+}
+
+// The model is a plain slice, copied whole at each checkpoint.
+func TestCheckpointsAgreeWithCopies(t *testing.T) {
+	// Each call grows the memory and fills a range of it, as the four words that the host puts at 0 say.
+	word := func(n int) string { return I32(4*n) + Load }
+	program := Program{Pages: 2, Data: "data", Funcs: []Func{
+		hostCall, {Module: "belljar", Name: "reply", Params: "i"}, {Name: "boot"},
+		{Name: "step", Body: I32(0) + MemorySize + I32(1<<16) + Mul + Invoke(0) + Drop + I32(0) + Invoke(1) +
+			word(0) + MemoryGrow + Drop + word(1) + word(2) + word(3) + MemoryFill},
+	}}
+	for name, copying := range map[string]bool{"mapped": false, "copied": true} {
+		t.Run(name, func(t *testing.T) {
+			e := newEngine(t)
+			e.copying = copying
+			module := must(e.CompileRuntime(t.Context(), Runtime{Wasm: program.Bytes()}))(t)
+			defer module.Close()
+			s := must(module.Snapshot(t.Context(), "", Call{Export: "boot"}))(t)
+			seeded.Check(t, 20, func(r *rapid.T) {
+				points, models := []*Checkpoint{nil}, [][]byte{s.image.Bytes}
+				for range 12 {
+					n, grow := rapid.IntRange(0, len(points)-1).Draw(r, "from"), rapid.SampledFrom([]int{0, 0, 1, 48}).Draw(r, "grow")
+					n = len(points) - 1 - n
+					model := append(bytes.Clone(models[n]), make([]byte, grow<<16)...)
+					at := rapid.IntRange(0, len(model)).Draw(r, "at")
+					length, value := min(len(model)-at, rapid.SampledFrom([]int{1 << 30, 1, 9000}).Draw(r, "length")), rapid.IntRange(0, 3).Draw(r, "value")
+					words, _ := binary.Append(nil, binary.LittleEndian, []int32{int32(grow), int32(at), int32(value), int32(length)})
+					copy(model, words)
+					copy(model[at:], bytes.Repeat([]byte{byte(value)}, length))
+					same := false
+					result := must(s.Run(t.Context(), Call{Export: "step", From: points[n], Keep: !rapid.Bool().Draw(r, "discard"),
+						Host: func(_ context.Context, memory []byte) ([]byte, error) {
+							same = bytes.Equal(memory, models[n])
+							return words, nil
+						}}))(t)
+					if !same || result.Status != OK {
+						r.Fatalf("%s; the memory was the model's: %t", result.Status, same)
+					}
+					if result.Checkpoint != nil {
+						points, models = append(points, result.Checkpoint), append(models, model)
+					}
+					if n > 0 && rapid.Bool().Draw(r, "close") {
+						points[n].Close()
+						if _, err := s.Run(t.Context(), Call{Export: "step", From: points[n]}); err == nil {
+							r.Fatal("a closed checkpoint ran")
+						}
+						points, models = slices.Delete(points, n, n+1), slices.Delete(models, n, n+1)
+					}
+				}
+				for _, point := range points {
+					point.Close()
+				}
+			})
+		})
 	}
 }
 

@@ -21,6 +21,7 @@ const (
 	MemoryGrow  = "\x40\x00"
 	Add         = "\x6a"
 	Sub         = "\x6b"
+	Mul         = "\x6c"
 	NullFunc    = "\xd0\x70"
 	MemoryCopy  = "\xfc\x0a\x00\x00"
 	MemoryFill  = "\xfc\x0b\x00"

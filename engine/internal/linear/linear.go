@@ -4,10 +4,7 @@
 // touched pages cost anything. On Linux a snapshot is mapped copy-on-write; elsewhere it is copied.
 package linear
 
-import (
-	"bytes"
-	"os"
-)
+import "os"
 
 // PageSize is WebAssembly's, and a multiple of every supported system's.
 const PageSize = 64 << 10
@@ -24,16 +21,18 @@ type Memory struct {
 	region region
 	size   int
 	base   *Image
+	tail   *tail // what follows base, if not zeros
 	mapped bool
+	spans  []span // reused by suspects
 
 	// Limit is the size beyond which Resize refuses, and Refused notes that it did.
 	Limit   int64
 	Refused bool
 }
 
-// New returns a memory that holds base, or an empty one if that is nil. With copying, base is copied
-// even where it could be mapped.
-func New(base *Image, copying bool) (*Memory, error) {
+// New returns a memory that holds base, or an empty one if that is nil, and that suits from, which may
+// be nil too. With copying, base is copied even where it could be mapped.
+func New(base *Image, from *Diff, copying bool) (*Memory, error) {
 	r, err := reserve()
 	if err != nil {
 		return nil, err
@@ -46,6 +45,9 @@ func New(base *Image, copying bool) (*Memory, error) {
 		err = mapPrivate(m.region.bytes(m.size), base.File)
 	} else if err = m.region.commit(0, m.size); err == nil {
 		err = m.Reset()
+	}
+	if err == nil && from != nil && from.tail != nil {
+		err = m.mapTail(from.tail)
 	}
 	if err != nil {
 		m.Close()
@@ -69,55 +71,8 @@ func (m *Memory) Resize(size uint64) []byte {
 	return m.region.bytes(int(size))
 }
 
-// Reset makes a memory that has not grown equal to its base again.
-func (m *Memory) Reset() error {
-	if m.Refused = false; m.mapped {
-		return discard(m.Bytes())
-	}
-	now := m.Bytes()
-	for at := 0; at < len(now); at += diffSize {
-		if want := m.base.Bytes[at : at+diffSize]; !bytes.Equal(now[at:at+diffSize], want) {
-			copy(now[at:], want)
-		}
-	}
-	return nil
-}
-
 // Close frees the memory. No guest may be running on it.
-func (m *Memory) Close() { m.region.release() }
-
-const diffSize = 4096
-
-var zeros [diffSize]byte
-
-// Diff is the pages in which a memory differed from its base. It never changes.
-type Diff struct {
-	Size  int
-	pages map[int][]byte // by offset
-}
-
-// Diff captures the memory. Pages that are as they were in earlier, which may be nil, are shared.
-func (m *Memory) Diff(earlier *Diff) *Diff {
-	d, now := &Diff{m.size, map[int][]byte{}}, m.Bytes()
-	for at := 0; at < len(now); at += diffSize {
-		page, was := now[at:at+diffSize], zeros[:]
-		if at < len(m.base.Bytes) {
-			was = m.base.Bytes[at : at+diffSize]
-		}
-		switch {
-		case bytes.Equal(page, was):
-		case earlier != nil && bytes.Equal(page, earlier.pages[at]):
-			d.pages[at] = earlier.pages[at]
-		default:
-			d.pages[at] = bytes.Clone(page)
-		}
-	}
-	return d
-}
-
-// Apply lays d over a memory that equals its base and has been grown to d.Size.
-func (m *Memory) Apply(d *Diff) {
-	for at, page := range d.pages {
-		copy(m.Bytes()[at:], page)
-	}
+func (m *Memory) Close() {
+	m.region.release()
+	m.tail.release(false)
 }

@@ -18,3 +18,17 @@ func mapPrivate(at []byte, file *os.File) error {
 
 // discard drops the private copies, so that the file shows through again.
 func discard(at []byte) error { return unix.Madvise(at, unix.MADV_DONTNEED) }
+
+func anonymousFile() (*os.File, error) {
+	fd, err := unix.MemfdCreate("belljar", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(fd), "memory"), nil
+}
+
+func mapShared(file *os.File, size int) ([]byte, error) {
+	return unix.Mmap(int(file.Fd()), 0, size, unix.PROT_READ, unix.MAP_SHARED)
+}
+
+func unmap(b []byte) { _ = unix.Munmap(b) }

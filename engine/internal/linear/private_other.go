@@ -12,4 +12,12 @@ const canMap = false
 
 func mapPrivate([]byte, *os.File) error { return errors.ErrUnsupported }
 
+func anonymousFile() (*os.File, error) { return nil, errors.ErrUnsupported }
+
+func mapShared(*os.File, int) ([]byte, error) { return nil, errors.ErrUnsupported }
+
+func unmap([]byte) {}
+
+func written([]byte, []span) ([]span, bool) { return nil, false }
+
 func discard([]byte) error { return errors.ErrUnsupported }

@@ -123,6 +123,15 @@ func (fs *FS) Clone() *FS {
 	return clone
 }
 
+// Size returns about how many bytes the tree holds.
+func (fs *FS) Size() (size int64) {
+	const perNode = 512
+	for _, n := range fs.nodes {
+		size += perNode + n.stat.Size
+	}
+	return size
+}
+
 // Reopen opens a file by identity, whether or not it still has a name.
 func (fs *FS) Reopen(id store.ID) (store.File, bool) {
 	n := fs.nodes[id.Inode]

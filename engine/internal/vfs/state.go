@@ -14,6 +14,9 @@ type State struct {
 // Save captures the FS, for Config.From.
 func (fs *FS) Save() *State { return &State{fs.scratch.Clone(), fs.ledger.clone()} }
 
+// Size returns about how many bytes the files hold.
+func (s *State) Size() int64 { return s.scratch.Size() }
+
 // Bookmark is what it takes to open a handle again in a later FS.
 type Bookmark struct {
 	path                          string
