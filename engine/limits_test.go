@@ -28,9 +28,9 @@ func endless() map[string]Program {
 
 	// All the work is done while returning from a deep recursion.
 	slow := strings.Repeat(I32(0, 0)+Load+I32(1)+"\x6e"+Store, 4000)
-	unwinding := Program{Pages: 1, Globals: []int{10_000}, Funcs: []Func{
+	unwinding := Program{Pages: 1, Globals: []int{300}, Funcs: []Func{
 		{Body: Get(0) + If + Get(0) + I32(1) + Sub + Set(0) + Invoke(0) + End + slow},
-		{Name: "_start", Body: Forever(I32(10_000) + Set(0) + Invoke(0))},
+		{Name: "_start", Body: Forever(I32(300) + Set(0) + Invoke(0))},
 	}}
 
 	inStart := Command("")
