@@ -27,7 +27,7 @@ type Call struct {
 	Files []Input
 
 	// Observe, if set, hears of every use of the host's files as it happens, on the guest's goroutine
-	// and time. Unlike Result.Accesses it has no bound, and includes stat.
+	// and time. Unlike Result.Accesses it has no bound, and includes stat and miss.
 	Observe func(policy.Use)
 
 	// Host answers a runtime's messages. The message is the guest's, so it must be checked; it is

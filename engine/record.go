@@ -27,7 +27,7 @@ func (r *recorder) Used(use policy.Use) {
 	if r.observe != nil {
 		r.observe(use)
 	}
-	if use.Op != "stat" {
+	if use.Op != "stat" && use.Op != "miss" {
 		record(r, &r.result.Accesses, use, maxAccesses, &r.result.Truncated.Accesses)
 	}
 }

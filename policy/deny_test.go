@@ -55,14 +55,14 @@ func TestADenyRuleHoldsUnderEveryName(t *testing.T) {
 }
 
 func TestInclude(t *testing.T) {
-	root := treetest.Make(t, map[string]string{"docs/a": "", "notes": ""})
+	root := treetest.Make(t, map[string]string{"docs/a": "", "a.d/a": ""})
 	for pattern, c := range map[string]struct{ allowed, denied string }{
-		"**/*.csv":    {"/d /d/a.csv /d/x/y.csv /d/x/", "/d/a.txt /d/x /d/a.CSV /d/a.csv/b.txt"},
-		"./*.csv":     {"/d/a.csv", "/d/x/a.csv /d/x/"},
-		"/d/x/*":      {"/d/x/ /d/x/a /d/x/a/", "/d/y/ /d/x/a/b"},
-		"docs":        {"/d/docs/ /d/docs/a/b", "/d/x/docs"},
-		"later/":      {"/d/later/a", "/d/a"},
-		"{notes,new}": {"/d/notes /d/new", "/d/new/a"},
+		"**/*.csv":  {"/d /d/a.csv /d/x/y.csv /d/x/", "/d/a.txt /d/x /d/a.CSV /d/a.csv/b.txt"},
+		"./*.csv":   {"/d/a.csv", "/d/x/a.csv /d/x/"},
+		"/d/x/*":    {"/d/x/ /d/x/a /d/x/a/", "/d/y/ /d/x/a/b"},
+		"docs":      {"/d/docs/ /d/docs/a/b", "/d/x/docs"},
+		"later/":    {"/d/later/a", "/d/a"},
+		"{a.d,new}": {"/d/a.d /d/new /d/new/a", "/d/a.d/a"},
 	} {
 		p := mustNew(t, Spec{Mounts: []Mount{{Host: root, Guest: "/d", Include: []string{pattern}}}})
 		for paths, want := range map[string]bool{c.denied: false, c.allowed: true} {

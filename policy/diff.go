@@ -51,7 +51,7 @@ func Diff(older, newer *Policy) []Widening {
 // or if none of the older file's relative host paths exists beside it, it is taken for an earlier
 // version of the newer one, and its paths start from the newer one's folder.
 func DiffFiles(olderPath, newerPath string, sameFolder bool) ([]Widening, error) {
-	older, err := LoadWithoutHost(olderPath)
+	older, err := (&Policy{noHost: true, untested: true}).load(olderPath, "")
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func DiffFiles(olderPath, newerPath string, sameFolder bool) ([]Widening, error)
 	}
 	if sameFolder || !slices.ContainsFunc(older.spec.Mounts, func(m Mount) bool { return !m.missing && m.isRelative() }) {
 		base, _ := filepath.Split(newer.file)
-		if older, err = (&Policy{noHost: true}).load(olderPath, base); err != nil {
+		if older, err = (&Policy{noHost: true, untested: true}).load(olderPath, base); err != nil {
 			return nil, err
 		}
 	}

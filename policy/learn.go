@@ -11,7 +11,7 @@ import (
 
 // Use is something that a run did to one of the host's files, by its guest path after links.
 type Use struct {
-	Op     string `json:"op"` // read, write, list, mkdir, remove, link or stat
+	Op     string `json:"op"` // read, write, list, mkdir, remove, link; or stat, or miss for a name that was absent
 	Path   string `json:"path"`
 	Folder bool   `json:"folder,omitempty"`
 }
@@ -26,10 +26,10 @@ type Learner struct {
 type needs struct {
 	files, folders map[string]*need // by path below the mount
 	writes, links  bool
-	tooMany        bool
+	unlistable     bool // no include list could allow it all
 }
 
-type need struct{ read, written, listed bool }
+type need struct{ read, written, listed, missed bool }
 
 // NewLearner starts with nothing used.
 func NewLearner(wide *Policy) *Learner { return &Learner{wide.orEmpty(), map[*Mount]*needs{}} }
@@ -43,7 +43,7 @@ func (l *Learner) Add(use Use) {
 	if l.needs[m] == nil {
 		l.needs[m] = &needs{files: map[string]*need{}, folders: map[string]*need{}}
 	}
-	n, changes := l.needs[m], !slices.Contains([]string{"read", "list", "stat"}, use.Op)
+	n, changes := l.needs[m], !slices.Contains([]string{"read", "list", "stat", "miss"}, use.Op)
 	n.writes, n.links = n.writes || changes, n.links || use.Op == "link"
 	entries := n.files
 	if use.Folder {
@@ -51,17 +51,27 @@ func (l *Learner) Add(use Use) {
 	}
 	if entries[rest] == nil {
 		if len(n.files)+len(n.folders) >= 10*maxPatterns {
-			n.tooMany = true
+			n.unlistable = true
 			return
 		}
 		entries[rest] = new(need)
 	}
 	e := entries[rest]
 	e.read, e.written, e.listed = e.read || use.Op == "read", e.written || changes, e.listed || use.Op == "list"
+	e.missed = e.missed || use.Op == "miss"
+	n.unlistable = n.unlistable || use.Op == "mkdir" && strings.Contains(path.Base(rest), ".")
+	if made := n.files[rest]; use.Op == "remove" && (e.missed || made != nil && made.missed) { // a temporary name, which may be random
+		if use.Folder {
+			n.unlistable = true
+		} else {
+			delete(n.files, rest)
+			l.Add(Use{Op: "list", Path: path.Dir(use.Path), Folder: true})
+		}
+	}
 }
 
 // Spec returns the policy. Its time and memory limits leave room above what the run took. It keeps the
-// wider one's deny rules and variables, since no run shows which variables were read. Host paths are as
+// deny rules that still matter, and all variables, since no run shows which variables were read. Host paths are as
 // the wider policy wrote them if that was in the working directory, and otherwise absolute.
 func (l *Learner) Spec(took time.Duration, memory int64) Spec {
 	wide := l.wide.Spec()
@@ -72,12 +82,28 @@ func (l *Learner) Spec(took time.Duration, memory int64) Spec {
 
 	// From the narrowest to the safest: only the last keeps every effect that mounts have on each other.
 	for _, keep := range []int{keepUsed, keepOverlapping, keepAll} {
-		spec.Mounts = l.mounts(keep)
-		if learnt, err := (&Policy{noHost: true}).build(spec, ""); err == nil && len(Diff(l.wide, learnt)) == 0 {
+		if spec.Mounts = l.mounts(keep); l.within(spec) != nil {
 			break
 		}
 	}
+	if learnt := l.within(spec); learnt != nil {
+		tidy := spec
+		tidy.Deny = slices.DeleteFunc(slices.Clone(spec.Deny), func(text string) bool {
+			return !slices.ContainsFunc(learnt.deny, func(rule denyRule) bool { return rule.text == text && learnt.reaches(rule) })
+		})
+		if l.within(tidy) != nil {
+			return tidy
+		}
+	}
 	return spec
+}
+
+// within builds a policy, or returns nil if it would grant more than the wide one.
+func (l *Learner) within(spec Spec) *Policy {
+	if learnt, err := (&Policy{noHost: true}).build(spec, ""); err == nil && len(Diff(l.wide, learnt)) == 0 {
+		return learnt
+	}
+	return nil
 }
 
 const (
@@ -123,12 +149,12 @@ func (n *needs) narrow(wide *Mount, m Mount, splitReads bool) []Mount {
 	if m.Links = m.Links && n.links; !n.writes {
 		m.Access = Read
 	}
-	if wide.isFile || n.tooMany {
+	if wide.isFile || n.unlistable {
 		return []Mount{m}
 	}
 	include, readOnly := n.patterns(wide), []Mount(nil)
 	for _, rest := range slices.Sorted(maps.Keys(n.files)) {
-		if e := n.files[rest]; splitReads && n.writes && !n.links && e.read && !e.written && len(readOnly) < maxReadOnly && !n.inChangedFolder(rest) {
+		if e := n.files[rest]; splitReads && n.writes && !n.links && e.read && !e.written && !e.missed && len(readOnly) < maxReadOnly && !n.inChangedFolder(rest) {
 			readOnly = append(readOnly, Mount{Host: strings.TrimSuffix(m.Host, "/") + rest, Guest: path.Join(m.Guest, rest)})
 		}
 	}

@@ -150,10 +150,9 @@ func (m *Mount) addInclude(text string) error {
 	if err != nil {
 		return err
 	}
-	// A plain name for a folder stands for what is in it. Without the host, a dot is taken to mean a file.
-	named, count := parsed.fixed()
-	info, missing := os.Lstat(filepath.Join(m.resolved, named))
-	if isFolder := missing == nil && info.IsDir() || m.missing && path.Ext(named) == ""; strings.HasSuffix(text, "/") || count == len(parsed) && isFolder {
+	// A folder stands for what is in it. The host is not asked which names are folders: the answer would
+	// differ between machines, and a guest could change it.
+	if named, count := parsed.fixed(); strings.HasSuffix(text, "/") || count == len(parsed) && path.Ext(named) == "" {
 		parsed = parsed.orBeneath()
 	}
 	if m.include = append(m.include, parsed); len(m.include) > maxPatterns {

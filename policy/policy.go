@@ -35,6 +35,8 @@ type Policy struct {
 	file   string
 	self   []name // where file really is
 	noHost bool
+	// untested is for an earlier version of a file, whose tests spoke of the place where it then was.
+	untested bool
 }
 
 // place is where something was written.
@@ -147,7 +149,7 @@ func (p *Policy) addTest(t Test) error {
 	if plain, _ := cutSlash(t.Path); !path.IsAbs(plain) || plain != path.Clean(plain) || t.Access != Read && t.Access != Write {
 		return fault{message: fmt.Sprintf("cannot test %.100q", t.question()), hint: "write read or write and a plain absolute guest path, as in: read /data/a.csv"}
 	}
-	if d := p.Decide(t.Access, t.Path); d.Allowed != t.Allow {
+	if d := p.Decide(t.Access, t.Path); d.Allowed != t.Allow && !p.untested {
 		if d.Rule != "" {
 			d.Reason += " (" + d.Rule + ")"
 		}

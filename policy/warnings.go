@@ -13,7 +13,7 @@ import (
 
 // Warning is a grant that is valid, but probably more than was meant.
 type Warning struct {
-	Kind    string `json:"kind"` // root, home, git, secret, dead-rule, denied-link or unchecked
+	Kind    string `json:"kind"` // root, home, git, secret, overlap, dead-rule, denied-link or unchecked
 	Line    int    `json:"line"` // 0 if the policy is not from a file
 	Message string `json:"message"`
 	Hint    string `json:"hint"`
@@ -42,6 +42,7 @@ func (p *Policy) Warnings(lookInside bool) []Warning {
 		s.mount, s.counts = m, map[string]int{}
 		host := filepath.ToSlash(m.resolved)
 		_, holdsHome := beneath(filepath.ToSlash(resolveExisting(home)), host)
+		s.checkOverlap()
 		switch {
 		case host == "/":
 			s.warn("root", "mount only the folders that are needed", "%s is the host's whole file system", m.Guest)
@@ -55,16 +56,18 @@ func (p *Policy) Warnings(lookInside bool) []Warning {
 	}
 	for _, rule := range s.deny {
 		dead := Warning{"dead-rule", rule.where.line, fmt.Sprintf("the deny rule %q can match nothing", rule.text), guestPathsHint}
-		if !slices.ContainsFunc(s.spec.Mounts, func(m Mount) bool { return m.reaches(rule) }) && !slices.Contains(s.warnings, dead) {
+		if !s.reaches(rule) && !slices.Contains(s.warnings, dead) {
 			s.warnings = append(s.warnings, dead)
 		}
 	}
 	return s.warnings
 }
 
-func (m *Mount) reaches(rule denyRule) bool {
-	guest := names(m.Guest)
-	return rule.matches(guest) || !m.isFile && rule.positions(guest) != 0
+func (p *Policy) reaches(rule denyRule) bool {
+	return slices.ContainsFunc(p.spec.Mounts, func(m Mount) bool {
+		guest := names(m.Guest)
+		return rule.matches(guest) || !m.isFile && rule.positions(guest) != 0
+	})
 }
 
 type survey struct {
@@ -78,6 +81,14 @@ type survey struct {
 func (s *survey) warn(kind, hint, format string, args ...any) {
 	if s.counts[kind]++; s.counts[kind] <= maxOfOneKind {
 		s.warnings = append(s.warnings, Warning{kind, s.mount.where.line, fmt.Sprintf(format, args...), hint})
+	}
+}
+
+func (s *survey) checkOverlap() {
+	for _, other := range s.spec.Mounts {
+		if m := s.mount; m.Access == Write && other.Access != Write && other.resolved == m.resolved {
+			s.warn("overlap", "remove one of the two", "%s writes directly to what %s has with %s access", m.Guest, other.Guest, other.Access)
+		}
 	}
 }
 
@@ -98,6 +109,9 @@ func (s *survey) scan() {
 			return fs.SkipAll
 		}
 		guest := path.Join(m.Guest, filepath.ToSlash(strings.TrimPrefix(host, m.resolved)))
+		if err != nil {
+			s.warn("unchecked", "with deny rules, files that have hard links are refused until it can be", "%q cannot be read", guest)
+		}
 		if holder, _ := s.mountOf(guest); err == nil && holder == m && s.visit(host, guest, entry) || entry == nil || !entry.IsDir() {
 			return nil
 		}
@@ -117,6 +131,8 @@ func (s *survey) visit(host, guest string, entry fs.DirEntry) bool {
 			s.warn("denied-link", "deny that too", "%q is denied, but is a link to %q, which is not", guest, target)
 		}
 	case !d.Allowed:
+	case entry.IsDir() && path.Ext(base) != "" && slices.Contains(s.mount.Include, strings.TrimPrefix(guest, s.mount.Guest+"/")):
+		s.warn("dead-rule", "end it with a slash", "%q is a folder, and is included as a file", guest)
 	case base == ".git":
 		s.checkGit(guest)
 	case entry.IsDir() && slices.Contains(secretFolders, base) && s.mount.include == nil,

@@ -103,6 +103,11 @@ func (a *applier) mount(ctx context.Context, stateDir string) error {
 
 func is(v *staged.Version, kind string) bool { return v != nil && v.Kind == kind }
 
+// changesOwner is true of a file that brings other permissions than those of the one it replaces.
+func changesOwner(before, after *staged.Version) bool {
+	return before != nil && before.Owner != nil && after.Owner != nil && *before.Owner != *after.Owner
+}
+
 // at calls use with an entry's place and what is there, if that is what the entry expects.
 func (a *applier) at(e *staged.Entry, use func(vfs.Target, *staged.Version) store.Errno) error {
 	inPlace := is(e.Before, staged.File) && is(e.After, staged.File)
@@ -136,15 +141,25 @@ func (a *applier) check() error {
 		a.entries[e.Path] = &a.Entries[i]
 	}
 	var problems []string
+	var links []string // that are still there, and will give way to folders
 	for i := range a.Entries {
 		e := &a.Entries[i]
 		if contents, err := a.Contents(e.After); contents == nil {
 			return errors.Join(fmt.Errorf("%w: the contents of %q cannot be read from the set", ErrRefused, e.Path), err)
 		}
+		if slices.ContainsFunc(links, func(link string) bool { return strings.HasPrefix(e.Path, link+"/") }) {
+			continue
+		}
 		var problem error
 		err := a.at(e, func(target vfs.Target, now *staged.Version) store.Errno {
 			if parent := a.entries[path.Dir(e.Path)]; e.After != nil && !target.HasParent() && (parent == nil || !is(parent.After, staged.Folder)) {
 				problem = fmt.Errorf("the folder of %q is gone from the host", e.Path)
+			}
+			if is(now, staged.Link) && is(e.After, staged.Folder) {
+				links = append(links, e.Path)
+			}
+			if errno := target.MayChange(); errno != store.OK && !now.Same(e.After) {
+				return errno
 			}
 			if !is(now, staged.Folder) || is(e.After, staged.Folder) {
 				return store.OK
@@ -163,7 +178,7 @@ func (a *applier) check() error {
 	if problems == nil {
 		return nil
 	}
-	advice := "nothing was changed; run the code again, and discard this set"
+	advice := "nothing was changed; put that right, or discard this set and run the code again"
 	if a.resumed {
 		advice = "the set is partly applied; move these out of the way, and apply it again"
 	}
@@ -199,10 +214,10 @@ func (a *applier) change(ctx context.Context) error {
 			case now.Same(e.After):
 				return store.OK
 			case e.After.Kind == staged.Folder:
-				return target.Mkdir()
+				return target.Mkdir(e.After.Owner)
 			}
 			owner := e.After.Owner
-			if e.From == "" && is(now, staged.File) {
+			if is(now, staged.File) && !changesOwner(e.Before, e.After) {
 				owner = target.Owner() // as it is now, in case that alone has changed
 			}
 			return target.Replace(a.temp, bytes.NewReader(contents), owner)

@@ -169,6 +169,35 @@ func TestApplyingRefusesIfTheHostChanged(t *testing.T) {
 	}
 }
 
+func TestAwkwardSetsAreShownAndAppliedFaithfully(t *testing.T) {
+	store := openChanges(t)
+	root := treetest.Make(t, map[string]string{"link": "-> real", "real/": "", "private/key": "k", "new.sh": "new", "run.sh": "old", "a": "old", "b.sh": "echo\n"})
+	if err := cmp.Or(os.Chmod(root+"/run.sh", 0o644), os.Chmod(root+"/new.sh", 0o700), os.Link(root+"/a", root+"/b")); err != nil {
+		t.Fatal(err)
+	}
+	result := run(t, mounted(t, root, policy.Review), `
+import os, pathlib
+os.chdir("/m")
+os.remove("link"), os.mkdir("link"), open("link/x", "w").close(), os.rename("private", "moved"), os.replace("new.sh", "run.sh")
+pathlib.Path("a").write_text("new"), os.replace("a", "b"), pathlib.Path("long").write_text("\n" * 1_100_000)
+open("b.sh", "a").write("unseen\u3164\n#\0")`)
+	var diff strings.Builder
+	if err := cmp.Or(store.Diff(&diff, result.Changes.ID), store.Apply(t.Context(), result.Changes.ID)); err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"\n+unseen\\u3164\n", "\nold mode 100644\nnew mode 100700\n", "\n@@ -0,0 +1,1100000 @@\n+\n+\n"} {
+		if !strings.Contains(diff.String(), want) {
+			t.Errorf("the diff lacks %q", want)
+		}
+	}
+	state := treetest.State(t, root)
+	for name, want := range map[string]string{"link/x": " -rw", "moved/": " drwx------", "run.sh": "new -rwx------", "b": "new"} {
+		if !strings.HasPrefix(state[name], want) || state["a"] != "" {
+			t.Errorf("%s is %q", name, state[name])
+		}
+	}
+}
+
 func TestAnEditOfAStaleReadIsRefused(t *testing.T) {
 	root := treetest.Make(t, map[string]string{"f": "first"})
 	result, err := py.Run(t.Context(), python.Request{

@@ -17,5 +17,11 @@ func Lookup(string) (store.Stat, store.Errno) { return store.Stat{}, store.ENOTS
 // Replace refuses, as Open does.
 func Replace(store.Dir, string, string, io.Reader, *store.Owner) store.Errno { return store.ENOTSUP }
 
+// Mkdir refuses, as Open does.
+func Mkdir(store.Dir, string, *store.Owner) store.Errno { return store.ENOTSUP }
+
+// MayChange refuses, as Open does.
+func MayChange(store.Dir) store.Errno { return store.ENOTSUP }
+
 // Settle refuses, as Open does.
 func Settle(store.Dir) store.Errno { return store.ENOTSUP }

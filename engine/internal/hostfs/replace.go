@@ -43,6 +43,28 @@ func Replace(folder store.Dir, name, temp string, contents io.Reader, owner *sto
 	return Settle(d)
 }
 
+// Mkdir makes a folder that is open to no more people than owner says, if that is not nil.
+func Mkdir(folder store.Dir, name string, owner *store.Owner) store.Errno {
+	d, ok := folder.(*dir)
+	if !ok || owner == nil {
+		return folder.Mkdir(name)
+	}
+	errno := call(func() error { return unix.Mkdirat(d.fd, name, owner.Mode&0o777|0o700) })
+	if errno == store.OK {
+		_ = unix.Fchownat(d.fd, name, owner.User, owner.Group, unix.AT_SYMLINK_NOFOLLOW)
+	}
+	return errno
+}
+
+// MayChange says whether this process may add names to a folder, and remove them.
+func MayChange(folder store.Dir) store.Errno {
+	d, ok := folder.(*dir)
+	if !ok {
+		return store.EXDEV
+	}
+	return call(func() error { return unix.Faccessat(d.fd, store.Self, unix.W_OK|unix.X_OK, unix.AT_EACCESS) })
+}
+
 // Settle waits until a folder's entries are on disk.
 func Settle(folder store.Dir) store.Errno {
 	d, ok := folder.(*dir)

@@ -250,7 +250,7 @@ func (l *Layer) fill(name string, n *node, from store.File, keep int64) store.Er
 	if keep == st.Size {
 		data.SetTimes(store.Times{Modified: &st.Modified})
 	}
-	n.data = data
+	n.data, n.stat.Links = data, 1
 	return store.OK
 }
 

@@ -23,7 +23,7 @@ func VersionOf(b overlay.Before) *Version {
 	if !b.Found {
 		return nil
 	}
-	return &Version{Kind: kinds[b.Kind], Size: b.Size, SHA256: b.SHA256, Binary: b.Binary}
+	return &Version{Kind: kinds[b.Kind], Size: b.Size, SHA256: b.SHA256, Binary: b.Binary, Owner: &b.Owner}
 }
 
 // nulFinder notes whether what is written to it has a NUL, as text does not.
@@ -44,12 +44,12 @@ func (s Store) Add(m *Manifest, changes []overlay.Change) (id string, err error)
 	for _, c := range changes {
 		e := Entry{Path: c.Path, Before: VersionOf(c.Before), Stale: c.Before.Stale}
 		if c.Exists {
-			e.After = &Version{Kind: kinds[c.Kind]}
+			e.After = &Version{Kind: kinds[c.Kind], Owner: c.Owner}
 		}
 		if c.Data != nil {
 			sum := sha256.New()
 			e.After.Size, _ = io.Copy(io.MultiWriter(sum, nulFinder{&e.After.Binary}), store.Reader(c.Data)) // from memory
-			e.After.SHA256, e.After.Owner = fmt.Sprintf("%x", sum.Sum(nil)), c.Owner
+			e.After.SHA256 = fmt.Sprintf("%x", sum.Sum(nil))
 		}
 		if e.Before.Same(e.After) {
 			continue

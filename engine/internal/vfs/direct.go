@@ -126,9 +126,17 @@ func (t Target) Remove() store.Errno {
 	return t.settled(func() store.Errno { return t.dir.Remove(t.name, t.stat.Kind == store.Directory) })
 }
 
-// Mkdir makes a folder.
-func (t Target) Mkdir() store.Errno {
-	return t.settled(func() store.Errno { return t.dir.Mkdir(t.name) })
+// MayChange says whether the host's own permissions let the target be made, replaced or removed.
+func (t Target) MayChange() store.Errno {
+	if !t.HasParent() {
+		return store.OK
+	}
+	return hostfs.MayChange(t.dir)
+}
+
+// Mkdir is hostfs.Mkdir.
+func (t Target) Mkdir(owner *store.Owner) store.Errno {
+	return t.settled(func() store.Errno { return hostfs.Mkdir(t.dir, t.name, owner) })
 }
 
 // Replace is hostfs.Replace.

@@ -12,6 +12,7 @@ const (
 	opRead   = "read"
 	opWrite  = "write"
 	opStat   = "stat"
+	opMiss   = "miss"
 	opList   = "list"
 	opMkdir  = "mkdir"
 	opRemove = "remove"

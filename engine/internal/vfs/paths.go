@@ -123,7 +123,7 @@ func (fs *FS) Rename(base *Handle, name string, toBase *Handle, toName string) s
 	if errno = to.resolve(toBase, toName, false); errno == store.OK {
 		errno = fs.mayRename(from, to)
 	}
-	if errno != store.OK || to.exists && to.stat.ID == from.stat.ID && from.stat.Links > 1 && from.stat.Kind != store.Directory {
+	if errno != store.OK || to.exists && to.stat.ID == from.stat.ID && min(from.stat.Links, to.stat.Links) > 1 && from.stat.Kind != store.Directory {
 		return errno // two names of one file: POSIX does nothing
 	}
 	if errno = from.dir.Rename(from.name, to.dir, to.name); errno == store.EXDEV {

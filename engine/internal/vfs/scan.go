@@ -91,7 +91,7 @@ func (fs *FS) mayAlias(at site, st store.Stat) refusal {
 	if rule, denied := fs.deniedFiles[st.ID]; denied {
 		return refusal{store.EACCES, rule, "this is a hard link to a file that a deny rule matches"}
 	} else if !fs.searchedAll {
-		return refusal{store.EACCES, builtIn, "this file has other names, and the mounts could not all be searched for one that is denied"}
+		return refusal{store.EACCES, builtIn, "this file has other names, and the mounts are too large, or hold a folder that cannot be read, to search for one that is denied"}
 	}
 	return refusal{}
 }

@@ -310,9 +310,10 @@ func (p *place) look(name string) store.Errno {
 	default:
 		// Making a folder shows whether its name was free, so in a mount with an include list it may
 		// not have a name like those of the files that are hidden.
-		p.isFolder = p.wantsFolder && len(p.pending) == 0 && !strings.Contains(name, ".") || p.imagines && (p.slash || len(p.pending) > 0)
+		p.isFolder = p.wantsFolder && !strings.Contains(name, ".") || p.imagines && (p.slash || len(p.pending) > 0)
 		why = p.fs.mayRead(p.site)
 		p.isFolder = p.isFolder || p.wantsFolder
+		p.fs.used(opMiss, p.site, why.errno)
 	}
 	return p.refuse(p.path, why)
 }
