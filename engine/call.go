@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/belljar/belljar/policy"
@@ -36,9 +37,15 @@ type Call struct {
 
 	// From makes a snapshot's call continue from a checkpoint, and not start pristine.
 	From *Checkpoint
+	// Resume says that no other call has continued from From, or will. Only then do the host's files that
+	// were open for writing stay open.
+	Resume bool
 	// Keep asks for Result.Checkpoint.
 	Keep bool
 }
+
+// ErrInput means that one of a call's Files has no place.
+var ErrInput = errors.New("it needs a plain relative path that is no folder's")
 
 // Input is a file for a guest.
 type Input struct {

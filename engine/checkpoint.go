@@ -13,7 +13,7 @@ import (
 // calls can continue from it, even at once, and none sees another.
 //
 // Files of the host's are no part of it. One that was open for reading is opened again, if the later
-// call's policy grants it; one that was open for writing gives EBADF.
+// call's policy grants it; one that was open for writing gives EBADF, unless [Call.Resume] is set.
 type Checkpoint struct {
 	snapshot    *Snapshot
 	memory      *linear.Diff

@@ -25,6 +25,11 @@ type clock struct {
 	due      atomic.Int64
 	lastTurn time.Duration
 
+	// parent is the clock of the guest whose message to the host led to this call.
+	parent *clock
+	depth  int
+	ticket *ticket
+
 	mu    sync.Mutex
 	timer *time.Timer
 	left  time.Duration // while stopped
@@ -36,6 +41,9 @@ type clockKey struct{}
 // newClock returns a stopped clock.
 func newClock(ctx context.Context, limit time.Duration) *clock {
 	c := &clock{origin: time.Now(), left: limit, stops: 1}
+	if c.parent, _ = ctx.Value(clockKey{}).(*clock); c.parent != nil {
+		c.depth = c.parent.depth + 1
+	}
 	c.Context, c.cancel = context.WithCancelCause(context.WithValue(ctx, clockKey{}, c))
 	c.due.Store(never)
 	return c
@@ -84,4 +92,21 @@ func StopClock(ctx context.Context) (resume func()) {
 	}
 	c.stop()
 	return sync.OnceFunc(c.start)
+}
+
+// Rest, given the context of a [Call.Host] that is about to wait a long time, gives back to the budget
+// the memory that the guest and those above it have not used. The host must bound how many rest at once.
+func Rest(ctx context.Context) (wake func()) {
+	c, ok := ctx.Value(clockKey{}).(*clock)
+	if !ok {
+		return func() {}
+	}
+	for above := c; above != nil; above = above.parent {
+		above.ticket.rest()
+	}
+	return func() {
+		for above := c; above != nil; above = above.parent {
+			above.ticket.wake(ctx)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/belljar/belljar/engine/internal/backend"
 	"github.com/belljar/belljar/engine/internal/guard"
@@ -21,14 +22,14 @@ type Options struct {
 	Protect []string
 	// MemoryBudget bounds the sum of the memory and disk limits of the calls that run at once. The
 	// default is the machine's memory on Linux, and 8 GiB elsewhere. A call that does not fit waits
-	// for up to 10 s, then gets ErrBusy.
+	// for up to 10 s, then gets ErrBusy. Calls that guests cause, through tools, have half as much again.
 	MemoryBudget int64
 }
 
 // Engine compiles modules, and holds what their calls share. It is safe for concurrent use.
 type Engine struct {
 	cacheDir, stateDir string
-	protected          guard.Paths
+	guarded            atomic.Pointer[guard.Paths]
 	budget             *budget
 	compiler           backend.Compiler
 	copying            bool // restore snapshots as systems other than Linux do
@@ -45,18 +46,38 @@ func New(options Options) (*Engine, error) {
 	}
 	e := &Engine{cacheDir: cache, budget: newBudget(options.MemoryBudget), compiler: wazerobackend.Compile}
 	extra := guard.Paths{Sealed: []string{cache}}
-	for _, path := range options.Protect {
-		if path, err = filepath.Abs(path); err != nil {
-			return nil, err
-		}
-		extra.Sealed = append(extra.Sealed, path)
-	}
 	// Without a home there may be no state folder, which only matters once something is to be kept.
 	if e.stateDir, err = userdir.State(options.StateDir); err == nil {
 		extra.Hidden = []string{e.stateDir}
 	}
-	e.protected = guard.Standard().With(extra)
-	return e, nil
+	e.guarded.Store(new(guard.Standard().With(extra)))
+	return e, e.Protect(options.Protect...)
+}
+
+// Protect adds to Options.Protect, for the calls that start from now on.
+func (e *Engine) Protect(paths ...string) error {
+	return e.guard(paths, func(paths []string) guard.Paths { return guard.Paths{Sealed: paths} })
+}
+
+// Hide is Protect for paths that no guest can read either.
+func (e *Engine) Hide(paths ...string) error {
+	return e.guard(paths, func(paths []string) guard.Paths { return guard.Paths{Hidden: paths} })
+}
+
+func (e *Engine) guard(paths []string, as func([]string) guard.Paths) (err error) {
+	absolute := make([]string, len(paths))
+	for i, path := range paths {
+		if absolute[i] = path; !filepath.IsAbs(path) {
+			if absolute[i], err = filepath.Abs(path); err != nil {
+				return err
+			}
+		}
+	}
+	for {
+		if old := e.guarded.Load(); e.guarded.CompareAndSwap(old, new(old.With(as(absolute)))) {
+			return nil
+		}
+	}
 }
 
 // CacheDir returns the absolute path of the cache folder.

@@ -98,6 +98,7 @@ func (h *host) bytes(pointer, length uint64) ([]byte, error) {
 func (h *host) call(stack []uint64) error {
 	message, err := h.bytes(stack[0], stack[1])
 	if h.reply = nil; err == nil && h.answer != nil {
+		h.clock.ticket.used.Store(int64(len(h.memory.Bytes())))
 		h.reply, err = h.answer(h.clock, message)
 	}
 	stack[0] = uint64(len(h.reply))

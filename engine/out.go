@@ -20,6 +20,7 @@ import (
 // OutFolder is a folder of the host's that receives the files of results.
 type OutFolder struct {
 	policy    *policy.Policy
+	engine    *Engine
 	protected guard.Paths
 }
 
@@ -50,7 +51,7 @@ func (e *Engine) OutFolder(folder string, pol *policy.Policy) (*OutFolder, error
 	if err != nil {
 		return nil, err
 	}
-	return &OutFolder{target, e.protected.With(guard.Of(pol))}, nil
+	return &OutFolder{target, e, guard.Of(pol)}, nil
 }
 
 // Save copies a result's files into the folder, replacing files of the same names. One that is refused
@@ -59,7 +60,7 @@ func (o *OutFolder) Save(ctx context.Context, result *Result) error {
 	ctx, cancel := context.WithTimeout(ctx, max(o.policy.Limits().Timeout, time.Minute))
 	defer cancel()
 	var refusal vfs.LastDenial
-	files, err := vfs.New(vfs.Config{Policy: o.policy, Guard: o.protected.For(o.policy), Observer: &refusal, Alive: func() bool { return ctx.Err() == nil }})
+	files, err := vfs.New(vfs.Config{Policy: o.policy, Guard: o.engine.guarded.Load().With(o.protected).For(o.policy), Observer: &refusal, Alive: func() bool { return ctx.Err() == nil }})
 	if err != nil {
 		return err
 	}

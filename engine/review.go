@@ -36,7 +36,7 @@ func (r *running) stage(sets *staged.Store, files *vfs.FS) error {
 	spec := r.Policy.Spec()
 	manifest := &staged.Manifest{
 		Call: r.result.ID, Status: string(r.result.Status), Created: time.Now().UTC(),
-		Mounts: spec.Mounts, Deny: spec.Deny, Protected: r.module.engine.protected.With(guard.Of(r.Policy)),
+		Mounts: spec.Mounts, Deny: spec.Deny, Protected: r.module.engine.guarded.Load().With(guard.Of(r.Policy)),
 	}
 	for i, m := range manifest.Mounts {
 		_, manifest.Mounts[i].Host = m.HostPaths()

@@ -58,14 +58,15 @@ func (m *Module) run(ctx context.Context, call Call, from origin) (*Result, erro
 	defer r.clock.cancel(nil)
 	defer context.AfterFunc(m.closing, func() { r.clock.cancel(errClosed) })()
 
-	release, err := m.engine.budget.admit(r.clock, call.Policy)
+	ticket, err := m.engine.budget.admit(r.clock, call.Policy, r.clock.depth)
 	if errors.Is(err, ErrBusy) {
 		return nil, err
 	} else if err != nil {
 		r.conclude(nil, stopped{})
 		return r.result, nil
 	}
-	defer release()
+	r.clock.ticket = ticket
+	defer ticket.release()
 	if err := r.execute(from); err != nil {
 		return nil, err
 	}
@@ -163,14 +164,14 @@ func (r *running) enter(i *instance, h *host, exports []string) (returned bool, 
 
 func (r *running) mount() (*vfs.FS, error) {
 	config := vfs.Config{
-		Policy: r.Policy, Guard: r.module.engine.protected.For(r.Policy), Builtin: r.module.builtin,
+		Policy: r.Policy, Guard: r.module.engine.guarded.Load().For(r.Policy), Builtin: r.module.builtin,
 		Observer: &recorder{result: r.result, observe: r.Observe}, Alive: r.clock.Alive,
 	}
 	if r.Scratch {
 		config.Scratch, config.Devices = scratchFolders, devices
 	}
 	if r.From != nil {
-		config.From = r.From.files
+		config.From, config.Resume = r.From.files, r.Resume
 	}
 	files, err := vfs.New(config)
 	if err != nil {
@@ -180,7 +181,7 @@ func (r *running) mount() (*vfs.FS, error) {
 		entry := memfs.Entry{Kind: store.Regular, Data: input.Data, Unlisted: input.Unlisted}
 		if !r.Scratch || input.Path == "." || !fs.ValidPath(input.Path) || files.ScratchTree().Put(workFolder[1:]+"/"+input.Path, entry) != store.OK {
 			files.Close()
-			return nil, fmt.Errorf("cannot put %.200q in %s: it needs a plain relative path that is no folder's", input.Path, workFolder)
+			return nil, fmt.Errorf("cannot put %.200q in %s: %w", input.Path, workFolder, ErrInput)
 		}
 	}
 	return files, nil

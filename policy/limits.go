@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"github.com/belljar/belljar/internal/units"
 )
 
 // None is the value of a limit that allows nothing, since zero asks for the default.
@@ -25,18 +27,18 @@ type limit struct {
 	key                   string
 	field                 func(*Limits) *int64
 	fallback, least, most int64
-	unit                  unit
+	unit                  units.Unit
 }
 
 var limitTable = []limit{
 	{"timeout", func(l *Limits) *int64 { return (*int64)(&l.Timeout) },
-		int64(30 * time.Second), int64(time.Millisecond), int64(24 * time.Hour), durations},
-	{"memory", func(l *Limits) *int64 { return &l.Memory }, 512 << 20, 64 << 10, 4 << 30, sizes},
-	{"disk", func(l *Limits) *int64 { return &l.Disk }, 256 << 20, 0, 1 << 40, sizes},
-	{"output", func(l *Limits) *int64 { return &l.Output }, 64 << 10, 0, 1 << 30, sizes},
-	{"files", func(l *Limits) *int64 { return &l.Files }, 10_000, 0, 1_000_000, counts},
-	{"open_files", func(l *Limits) *int64 { return &l.OpenFiles }, 256, 0, 65_536, counts},
-	{"tool_calls", func(l *Limits) *int64 { return &l.ToolCalls }, 100, 0, 1_000_000, counts},
+		int64(30 * time.Second), int64(time.Millisecond), int64(24 * time.Hour), units.Durations},
+	{"memory", func(l *Limits) *int64 { return &l.Memory }, 512 << 20, 64 << 10, 4 << 30, units.Sizes},
+	{"disk", func(l *Limits) *int64 { return &l.Disk }, 256 << 20, 0, 1 << 40, units.Sizes},
+	{"output", func(l *Limits) *int64 { return &l.Output }, 64 << 10, 0, 1 << 30, units.Sizes},
+	{"files", func(l *Limits) *int64 { return &l.Files }, 10_000, 0, 1_000_000, units.Counts},
+	{"open_files", func(l *Limits) *int64 { return &l.OpenFiles }, 256, 0, 65_536, units.Counts},
+	{"tool_calls", func(l *Limits) *int64 { return &l.ToolCalls }, 100, 0, 1_000_000, units.Counts},
 }
 
 func limitKeys() []string {
@@ -47,7 +49,7 @@ func limitKeys() []string {
 	return keys
 }
 
-func (l limit) format(value int64) string { return l.unit.format(max(value, 0)) }
+func (l limit) format(value int64) string { return l.unit.Format(max(value, 0)) }
 
 func (l limit) check(value int64) error {
 	if value < None || max(value, 0) < l.least || value > l.most {
@@ -65,9 +67,9 @@ func (l *Limits) Set(key, text string) error {
 		if limit.key != key {
 			continue
 		}
-		value, ok := limit.unit.parse(text)
+		value, ok := limit.unit.Parse(text)
 		if !ok {
-			return fault{message: fmt.Sprintf("cannot read %.40q as %s", text, key), hint: limit.unit.hint}
+			return fault{message: fmt.Sprintf("cannot read %.40q as %s", text, key), hint: limit.unit.Hint}
 		}
 		value = cmp.Or(value, None)
 		if err := limit.check(value); err != nil {

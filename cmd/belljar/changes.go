@@ -16,10 +16,19 @@ import (
 )
 
 func changesCommand() *cobra.Command {
-	var asJSON bool
+	p, asJSON := new(project), false
 	command := func(use, short string, args int, run func(cmd *cobra.Command, store *changes.Store, id string) error) *cobra.Command {
 		return &cobra.Command{Use: use, Short: short, Args: takes(args, args), RunE: func(cmd *cobra.Command, args []string) error {
-			store, err := changes.Open("")
+			var store *changes.Store
+			state, err := p.stateDir()
+			if err == nil {
+				store, err = changes.Open(state)
+			}
+			if id := append(args, "")[0]; err == nil && id != "" && p.file == "" {
+				if _, absent := store.Describe(id); errors.Is(absent, changes.ErrUnknown) { // `run` stages in the user's own folder
+					store, err = changes.Open("")
+				}
+			}
 			if err == nil {
 				err = run(cmd, store, append(args, "")[0])
 			}
@@ -54,7 +63,7 @@ func changesCommand() *cobra.Command {
 		}),
 	)
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+	return p.register(cmd)
 }
 
 func listChanges(store *changes.Store, asJSON bool) error {

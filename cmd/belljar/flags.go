@@ -50,15 +50,23 @@ func (o once) Set(text string) error {
 	return nil
 }
 
-func (f *policyFlags) load() (*policy.Policy, error) {
-	spec := policy.Spec{Env: map[string]string{}}
+func (f *policyFlags) limits() (limits policy.Limits, _ error) {
 	for _, limit := range limitFlags {
 		if flag := f.cmd.Flag(limit.name); flag.Changed {
-			if err := spec.Limits.Set(limit.name, flag.Value.String()); err != nil {
-				return nil, fmt.Errorf("--%s: %w", limit.name, err)
+			if err := limits.Set(limit.name, flag.Value.String()); err != nil {
+				return limits, fmt.Errorf("--%s: %w", limit.name, err)
 			}
 		}
 	}
+	return limits, nil
+}
+
+func (f *policyFlags) load() (*policy.Policy, error) {
+	limits, err := f.limits()
+	if err != nil {
+		return nil, err
+	}
+	spec := policy.Spec{Env: map[string]string{}, Limits: limits}
 	if f.file != "" {
 		if len(f.mounts)+len(f.env) > 0 {
 			return nil, errors.New("beside --policy, flags can only tighten limits; put --mount and --env in the policy")

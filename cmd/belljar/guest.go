@@ -10,6 +10,7 @@ import (
 
 	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/policy"
+	"github.com/belljar/belljar/toolkit/config"
 )
 
 // guestFlags are what `run` and `wasm` share.
@@ -27,15 +28,31 @@ func (f *guestFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.backend, "backend", "wazero", "the WebAssembly runtime's `name`")
 }
 
+func checkBackend(name string) error {
+	if name != "wazero" {
+		return fmt.Errorf("this build has no back end called %q; use --backend wazero", name)
+	}
+	return nil
+}
+
+// newEngine returns one that also guards the projects in a policy's reach.
+func newEngine(pol *policy.Policy, folders ...string) (*engine.Engine, error) {
+	sandbox, err := engine.New(engine.Options{})
+	if err != nil {
+		return nil, err
+	}
+	return sandbox, config.ProtectNearby(sandbox, pol, folders...)
+}
+
 func (f *guestFlags) prepare() (*engine.Engine, *policy.Policy, error) {
-	if f.backend != "wazero" {
-		return nil, nil, fmt.Errorf("this build has no back end called %q; use --backend wazero", f.backend)
+	if err := checkBackend(f.backend); err != nil {
+		return nil, nil, err
 	}
 	pol, err := f.load()
 	if err != nil {
 		return nil, nil, err
 	}
-	sandbox, err := engine.New(engine.Options{})
+	sandbox, err := newEngine(pol, f.out)
 	if err == nil && f.out != "" {
 		if f.outFolder, err = sandbox.OutFolder(f.out, pol); err != nil {
 			err = fmt.Errorf("--out: %w", err)

@@ -8,10 +8,14 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/belljar/belljar/internal/visible"
 )
 
 // ownFailure is the exit code when belljar itself fails, as opposed to a guest.
@@ -37,7 +41,8 @@ func main() {
 
 func rootCommand() *cobra.Command {
 	root := group("belljar", "Run Python and WASI programs in a WebAssembly sandbox",
-		runCommand(), wasmCommand(), imageCommand(), policyCommand(), changesCommand())
+		runCommand(), wasmCommand(), imageCommand(), policyCommand(), changesCommand(),
+		initProjectCommand(), toolsCommand(), approvalsCommand(), auditCommand(), mcpCommand(), serveCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)
 	return root
@@ -72,11 +77,26 @@ func takes(least, most int) cobra.PositionalArgs {
 
 // note prints a line of belljar's own, as opposed to a guest's.
 func note(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, "belljar: "+format+"\n", args...)
+	fmt.Fprintf(safeErrors{}, "belljar: "+format+"\n", args...)
 }
 
+// printJSON escapes what a terminal would act on or hide.
 func printJSON(value any) error {
-	encoder := json.NewEncoder(os.Stdout)
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	_, err := os.Stdout.WriteString(visible.Text(text.String()))
+	return err
+}
+
+var needsNoQuotes = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellQuote(word string) string {
+	if needsNoQuotes.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
 )
@@ -54,7 +55,7 @@ func explainCommand(asJSON *bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sandbox, err := engine.New(engine.Options{})
+			sandbox, err := newEngine(pol)
 			if err != nil {
 				return err
 			}
@@ -88,17 +89,26 @@ func diffCommand(asJSON *bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if !*asJSON {
-				fmt.Println(args[1], map[bool]string{true: "grants nothing more than", false: "grants more than"}[len(widenings) == 0], args[0])
-				for _, w := range widenings {
-					fmt.Printf("  %s: %s\n", cmp.Or(w.Rule, w.Kind), w.Message)
-				}
+			var lines []string
+			for _, w := range widenings {
+				lines = append(lines, cmp.Or(w.Rule, w.Kind)+": "+w.Message)
 			}
-			return verdict(len(widenings) == 0, *asJSON, map[string]any{"grants_more": len(widenings) > 0, "widenings": widenings})
+			return reportWidenings(args, lines, widenings, *asJSON)
 		},
 	}
 	cmd.Flags().BoolVar(&sameFolder, "same-folder", false, "take OLD's host paths as relative to NEW, as for an earlier version of it")
 	return cmd
+}
+
+// reportWidenings ends a comparison of files, with a line for each widening.
+func reportWidenings(files, lines []string, widenings any, asJSON bool) error {
+	if !asJSON {
+		fmt.Println(files[1], map[bool]string{true: "grants nothing more than", false: "grants more than"}[len(lines) == 0], files[0])
+		for _, line := range lines {
+			fmt.Println(" ", visible.Line(line))
+		}
+	}
+	return verdict(len(lines) == 0, asJSON, map[string]any{"grants_more": len(lines) > 0, "widenings": widenings})
 }
 
 func initCommand(asJSON *bool) *cobra.Command {
@@ -142,7 +152,11 @@ func learnCommand(asJSON *bool) *cobra.Command {
 			request.Filename = guest
 			learner.Add(policy.Use{Op: "read", Path: guest})
 		}
-		py, err := startPython(cmd, python.Options{})
+		sandbox, err := newEngine(request.Policy)
+		if err != nil {
+			return err
+		}
+		py, err := startPython(cmd, python.Options{Engine: sandbox})
 		if err != nil {
 			return err
 		}

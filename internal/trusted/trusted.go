@@ -5,6 +5,8 @@ package trusted
 var Names = []string{"belljar.yaml", "belljar.lock"}
 
 const (
+	// State is the usual name of a project's state folder. No guest may see one, in any folder.
+	State = ".belljar"
 	// Rule stands in a denial for a rule that no policy can lift.
 	Rule = "built-in"
 	// Reason explains a refusal to change a trusted path.

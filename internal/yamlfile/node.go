@@ -3,6 +3,7 @@
 package yamlfile
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -52,6 +53,7 @@ type Node struct {
 	Position
 	kind  kind
 	text  string
+	plain bool // a scalar without quotes
 	items []*Node
 	pairs []Pair
 	size  int // of everything beneath, once expanded
@@ -86,6 +88,38 @@ func (n *Node) CheckOneItem() error {
 	}
 	return nil
 }
+
+// IsScalar reports a single value.
+func (n *Node) IsScalar() bool { return n != nil && n.kind == scalar }
+
+// JSON returns the value as JSON, in order. A scalar without quotes is a number or a boolean if JSON would
+// take it for one, so 007 and no stay text.
+func (n *Node) JSON() json.RawMessage {
+	quote := func(text string) string {
+		quoted, _ := json.Marshal(text)
+		return string(quoted)
+	}
+	var parts []string
+	for _, item := range n.items {
+		parts = append(parts, string(item.JSON()))
+	}
+	for _, p := range n.pairs {
+		parts = append(parts, quote(p.Key)+":"+string(p.Value.JSON()))
+	}
+	switch {
+	case n.kind == null:
+		return []byte("null")
+	case n.kind == list:
+		return []byte("[" + strings.Join(parts, ",") + "]")
+	case n.kind == mapping:
+		return []byte("{" + strings.Join(parts, ",") + "}")
+	case n.plain && literal.MatchString(n.text):
+		return []byte(strings.ToLower(n.text))
+	}
+	return []byte(quote(n.text))
+}
+
+var literal = regexp.MustCompile(`^((?i:true|false)|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?)$`)
 
 // IsTilde reports a bare ~, which YAML reads as no value and a person means as their home folder.
 func (n *Node) IsTilde() bool { return n.kind == null && n.text == "~" }
@@ -130,7 +164,7 @@ func (n *Node) Pairs() ([]Pair, error) {
 	return n.pairs, nil
 }
 
-// Fields returns a mapping's values by key, and refuses any key that is not known.
+// Fields returns a mapping's values by key, and an error too if a key is not known.
 func (n *Node) Fields(known ...string) (map[string]*Node, error) {
 	pairs, err := n.Pairs()
 	if err != nil {
@@ -138,12 +172,12 @@ func (n *Node) Fields(known ...string) (map[string]*Node, error) {
 	}
 	fields := make(map[string]*Node, len(pairs))
 	for _, p := range pairs {
-		if !slices.Contains(known, p.Key) {
-			return nil, p.Errorf(Suggest(p.Key, known), "unknown key %.60q", p.Key)
+		if !slices.Contains(known, p.Key) && err == nil {
+			err = p.Errorf(Suggest(p.Key, known), "unknown key %.60q", p.Key)
 		}
 		fields[p.Key] = p.Value
 	}
-	return fields, nil
+	return fields, err
 }
 
 // Suggest names the known word that was probably meant, or else all of them.

@@ -172,9 +172,9 @@ func (b *builder) node(from ast.Node) (*Node, error) {
 	case *ast.LiteralNode:
 		n.kind, n.text = scalar, from.Value.Value
 	case *ast.StringNode:
-		n.kind, n.text = scalar, from.Value
+		n.kind, n.text, n.plain = scalar, from.Value, from.GetToken().Type == token.StringType
 	case *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.InfinityNode, *ast.NanNode:
-		n.kind, n.text = scalar, from.GetToken().Value
+		n.kind, n.text, n.plain = scalar, from.GetToken().Value, true
 	case *ast.SequenceNode:
 		n.kind = list
 		for _, item := range from.Values {

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,10 +13,16 @@ import (
 // The first byte of a message from the driver. The script can send these too, in any order and with
 // anything after them.
 const (
-	// wantRequest is answered with a header in JSON, a line feed, and the script.
+	// wantRequest is answered with a header in JSON, a line feed, and the body: a script, a package or arguments.
 	wantRequest = '?'
 	// giveReport is followed by a report in JSON.
 	giveReport = '!'
+	// giveAnswer is followed by a library's JSON.
+	giveAnswer = '='
+	// wantTools is answered with a JSON array of Tool.
+	wantTools = 'L'
+	// callTool is followed by a name, a line feed and the arguments, and is answered with the outcome.
+	callTool = 'T'
 )
 
 // Bounds on each text of a report. The output limit applies between them.
@@ -23,13 +30,19 @@ const (
 	minText = 1 << 10
 	maxText = 1 << 20
 	maxType = 200
+
+	maxAnswer = 8 << 20
 )
 
 type header struct {
+	Mode     string            `json:"mode"` // script, cell, load, check or call
 	Filename string            `json:"filename"`
 	Args     []string          `json:"args"`
 	Env      map[string]string `json:"env"`
 	Limit    int               `json:"limit"`
+	Fresh    bool              `json:"fresh"` // asks for new random numbers
+	Inputs   map[string]any    `json:"inputs"`
+	Tool     int               `json:"tool"`
 }
 
 type report struct {
@@ -39,20 +52,29 @@ type report struct {
 
 // conversation is the host's side of one call.
 type conversation struct {
-	request []byte
-	limit   int
-	report  []byte
+	request  []byte
+	limit    int
+	tools    Tools
+	report   []byte
+	answer   []byte
+	tooLarge bool // the answer was
 }
 
-func newConversation(r Request, filename string) (*conversation, error) {
-	limit := int(min(max(r.Policy.Limits().Output, minText), maxText))
-	text, err := json.Marshal(header{filename, append([]string{}, r.Args...), r.Policy.Env(), limit})
-	return &conversation{request: append(append(text, '\n'), r.Code...), limit: limit}, err
+func newConversation(h header, r Request) (*conversation, error) {
+	h.Args, h.Env, h.Inputs = append([]string{}, r.Args...), r.Policy.Env(), r.Inputs
+	if h.Limit = int(min(max(r.Policy.Limits().Output, minText), maxText)); h.Inputs == nil {
+		h.Inputs = map[string]any{}
+	}
+	text, err := json.Marshal(h)
+	if err != nil {
+		return nil, fmt.Errorf("the inputs: %w", err)
+	}
+	return &conversation{request: append(append(text, '\n'), r.Code...), limit: h.Limit, tools: r.Tools}, nil
 }
 
-// answer keeps the first report and leaves it unread until the guest has ended, so that no message
-// costs more than a copy.
-func (c *conversation) answer(_ context.Context, message []byte) (reply []byte, _ error) {
+// reply keeps the first report and answer, and leaves them unread until the guest has ended, so that
+// neither costs more than a copy.
+func (c *conversation) reply(ctx context.Context, message []byte) (reply []byte, _ error) {
 	const texts, longestEscape = 3, len(`\ud83d\ude00`)
 	switch {
 	case len(message) == 0:
@@ -60,6 +82,15 @@ func (c *conversation) answer(_ context.Context, message []byte) (reply []byte, 
 		reply, c.request = c.request, nil
 	case message[0] == giveReport && c.report == nil && len(message) <= texts*longestEscape*c.limit:
 		c.report = append([]byte{}, message[1:]...)
+	case message[0] == giveAnswer && c.answer == nil:
+		if c.tooLarge = len(message) > maxAnswer; !c.tooLarge {
+			c.answer = append([]byte{}, message[1:]...)
+		}
+	case message[0] == wantTools && c.tools != nil:
+		return json.Marshal(append([]Tool{}, c.tools.List(ctx)...))
+	case message[0] == callTool && c.tools != nil:
+		name, arguments, _ := bytes.Cut(message[1:], []byte("\n"))
+		return c.tools.Call(ctx, string(name[:min(len(name), maxType)]), arguments), nil
 	}
 	return reply, nil
 }

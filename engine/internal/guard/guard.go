@@ -116,6 +116,8 @@ func (c Cursor) Step(name string) Cursor {
 	name = fold.Name(name)
 	if slices.Contains(trusted.Names, name) {
 		next.Level = max(next.Level, Sealed)
+	} else if name == trusted.State {
+		next.Level = Hidden
 	}
 	for _, n := range c.nodes {
 		next = next.with(n.children[name])

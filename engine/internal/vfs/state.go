@@ -30,9 +30,9 @@ func (h *Handle) Bookmark() Bookmark {
 	return Bookmark{h.path, h.kind, h.id, h.readable, h.writable, h.preopened}
 }
 
-// Reopen returns the handle that a bookmark describes, or nil. A file of the host's is opened only
-// for reading, so that two copies of one guest cannot both go on writing it; and only if the present
-// policy grants it and it is still the same file.
+// Reopen returns the handle that a bookmark describes, or nil. A file of the host's is opened for
+// writing only with Config.Resume, so that two copies of one guest cannot both go on writing it; and only
+// if the present policy grants it and it is still the same file. A staged copy does not outlive its call.
 func (fs *FS) Reopen(b Bookmark) *Handle {
 	if b.preopened {
 		return fs.Preopen(b.path)
@@ -44,11 +44,11 @@ func (fs *FS) Reopen(b Bookmark) *Handle {
 		at := site{path: b.path, mount: &mount{origin: scratch}}
 		return fs.track(&Handle{site: at, kind: b.kind, id: b.id, file: file, readable: b.readable, writable: b.writable})
 	}
-	if b.writable {
+	if b.writable && !fs.Resume {
 		return nil
 	}
-	h, errno := fs.Open(rootHandle(), "."+b.path, Flags{Read: b.readable})
-	if errno == store.OK && h.id != b.id {
+	h, errno := fs.Open(rootHandle(), "."+b.path, Flags{Read: b.readable, Write: b.writable})
+	if errno == store.OK && (h.id != b.id || b.writable && h.mount.layer != nil) {
 		h.Close()
 		return nil
 	}

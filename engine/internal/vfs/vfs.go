@@ -31,6 +31,7 @@ type Config struct {
 	// Devices are the names in /dev, unless the policy mounts over it.
 	Devices  *memfs.FS
 	From     *State // continues where an earlier FS was saved
+	Resume   bool   // see Reopen
 	Observer Observer
 	// Alive is asked during long operations, which give EINTR once it is false.
 	Alive func() bool

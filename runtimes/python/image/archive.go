@@ -131,5 +131,5 @@ func readArchive(data []byte, contents func(*zip.File) ([]byte, error)) (*archiv
 	case err != nil || a.Format < 1 || a.Protocol < 1 || a.files[wasmEntry] == nil:
 		return nil, errors.New("it is not a belljar image")
 	}
-	return a, checkName(a.Name)
+	return a, CheckName(a.Name)
 }

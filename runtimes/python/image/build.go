@@ -23,7 +23,7 @@ import (
 // that call it at once share one build, and a build that is interrupted keeps its finished steps.
 func Build(ctx context.Context, name string, options Options) (Info, error) {
 	folder, err := options.folder()
-	if err = errors.Join(err, checkName(name)); err != nil {
+	if err = errors.Join(err, CheckName(name)); err != nil {
 		return Info{}, err
 	}
 	if options.Progress == nil {

@@ -57,7 +57,8 @@ type Image struct {
 // Close frees the image.
 func (i *Image) Close() error { return i.file.Close() }
 
-func checkName(name string) error {
+// CheckName refuses a name that no image can have.
+func CheckName(name string) error {
 	if !slices.Contains(names, name) {
 		return fmt.Errorf("there is no image called %.40q; choose from: %s", name, strings.Join(names, ", "))
 	}
@@ -91,7 +92,7 @@ func pathOf(folder, name, recipe string) string {
 // builds or downloads: if there is neither, the error wraps ErrNotBuilt.
 func Open(name string, options Options) (*Image, error) {
 	folder, err := options.folder()
-	if err = errors.Join(err, checkName(name)); err != nil {
+	if err = errors.Join(err, CheckName(name)); err != nil {
 		return nil, err
 	}
 	state := "has not been built"

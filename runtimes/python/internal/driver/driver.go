@@ -8,7 +8,7 @@ import "embed"
 
 // Files has the C in c/, and in lib/ the Python that joins the standard library.
 //
-//go:embed c/*.c c/*.h lib/_belljar/*.py
+//go:embed c/*.c c/*.h lib/_belljar/*.py lib/belljar/*.py
 var Files embed.FS
 
 const (

@@ -19,6 +19,8 @@ COMMON = """
 def boot() -> None:
     network.install()
     system.install()
+    import belljar  # noqa: F401, PLC0415 - before the modules that it shares a cycle with
+
     from . import call, failure, loops, pools, threads, zones  # noqa: F401, PLC0415 - these import socket
 
     threads.install()

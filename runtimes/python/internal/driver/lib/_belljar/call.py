@@ -1,7 +1,8 @@
-"""Serves one call: asks the host for the script, runs it as __main__, and reports how it ended."""
+"""Serves one call: asks the host what to run, runs it, and reports how it ended."""
 
 import asyncio
 import inspect
+import io
 import logging
 import os
 import random
@@ -13,29 +14,42 @@ from typing import Any
 
 import _belljar_native as native
 
-from . import failure, patch, shutdown, source
+from . import bridge, failure, library, patch, shutdown, source, sources, threads, values
 
 # The first byte of a message to the host.
-_REQUEST, _REPORT = b"?", b"!"
+_REQUEST, _REPORT, _ANSWER = b"?", b"!", b"="
+
+_started = False
+_session_loop = asyncio.Runner()  # what one cell awaits may be bound to it in the next
 
 
 def serve() -> int:
-    header, _, script = native.ask(_REQUEST).partition(b"\n")
+    header, _, body = native.ask(_REQUEST).partition(b"\n")
     request = loads(header)
-    filename, limit = request["filename"], request["limit"]
-    _renew(request["env"])
-    namespace = _become(filename, request["args"])
+    mode, filename, limit = request["mode"], request["filename"], request["limit"]
+    namespace = vars(sys.modules["__main__"])
+    if not _started:
+        _start(request, namespace)
+    if request["fresh"]:
+        random.seed()
+    bridge.known.clear()
+    namespace.update(request["inputs"])
 
     code, error, value, raised = 0, None, None, None
     try:
-        _execute(source.compile_script(script, filename), namespace)
-        value = _describe(namespace.pop(source.VALUE, None))
+        if mode in ("script", "cell"):
+            _execute(source.compile_script(body, filename), namespace, mode)
+            value = _describe(namespace.pop(source.VALUE, None))
+        elif mode == "load":
+            native.ask(_ANSWER + values.encode(library.load(body)))
+        else:
+            native.ask(_ANSWER + values.encode(library.call(request["tool"], body, mode == "check")))
     except BaseException as caught:
         raised = caught
     sys.settrace(None)
     sys.setprofile(None)
     if raised is not None:  # outside the handler, where hooks would see it as the current exception
-        code, error = failure.report(raised, filename)
+        code, error = failure.report(raised, filename or sources.FOLDER)
 
     if value is not None or error is not None:
         report = {
@@ -43,36 +57,49 @@ def serve() -> int:
             "error": error and {k: _clip(v, limit) for k, v in error.items()},
         }
         native.ask(_REPORT + dumps(report).encode())
-    shutdown.run()
+    if mode == "cell":
+        _end_cell(namespace)
+    elif mode != "load":
+        shutdown.run()
     return code
 
 
-def _renew(env: dict[str, str]) -> None:
-    """Replaces what the snapshot froze."""
-    random.seed()
+def _start(request: dict[str, Any], namespace: dict[str, Any]) -> None:
+    """Replaces what the snapshot froze, and becomes the script."""
+    global _started
+    _started = True
     patch(logging, _startTime=time.time_ns())
-    if env:
+    if env := request["env"]:
         os.environ.update(env)
         time.tzset()
         sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(":"))
-
-
-def _become(filename: str, args: list[str]) -> dict[str, Any]:
     try:  # noqa: SIM105 - on every call's path, where suppress() is slow
         os.chdir("/work")
     except OSError:
         pass  # the policy has put something else there
-    sys.argv[:] = [filename.removeprefix("/work/"), *args]
+    if request["mode"] == "load":
+        return
+    filename = request["filename"] if request["mode"] == "script" else "/work/script.py"
+    sys.argv[:] = [filename.removeprefix("/work/"), *request["args"]]
     sys.path.insert(0, filename.rpartition("/")[0] or "/")
-    namespace = vars(sys.modules["__main__"])
     namespace.update(__file__=filename, __cached__=None)
-    return namespace
 
 
-def _execute(code: CodeType, namespace: dict[str, Any]) -> None:
+def _execute(code: CodeType, namespace: dict[str, Any], mode: str = "script") -> None:
     outcome = native.detached(eval, code, namespace)
     if code.co_flags & inspect.CO_COROUTINE:
-        native.detached(asyncio.run, outcome)
+        native.detached(_session_loop.run if mode == "cell" else asyncio.run, outcome)
+
+
+def _end_cell(namespace: dict[str, Any]) -> None:
+    """Writes out the files that variables hold open, since the session may never be called again."""
+    threads.finish()
+    for value in (*namespace.values(), sys.stdout, sys.stderr):
+        if type(value) in (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom):
+            try:  # noqa: SIM105
+                value.flush()
+            except (OSError, ValueError):
+                pass  # the script's own next write says so
 
 
 def _describe(value: object) -> str | None:

@@ -11,7 +11,7 @@ import _belljar_native as native
 
 from . import advice, patch
 
-_OURS = os.path.dirname(__file__) + "/"
+_OURS = (os.path.dirname(__file__) + "/", os.path.dirname(os.path.dirname(__file__)) + "/belljar/")
 
 
 def install() -> None:
@@ -71,6 +71,6 @@ def _complain(text: str) -> None:
 
 def _from_script(entry: TracebackType | None, filename: str) -> TracebackType | None:
     """Drops the frames that led to the script, such as the event loop's under a top-level await."""
-    while entry and entry.tb_frame.f_code.co_filename != filename:
+    while entry and not entry.tb_frame.f_code.co_filename.startswith(filename):
         entry = entry.tb_next
     return entry

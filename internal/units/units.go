@@ -1,4 +1,5 @@
-package policy
+// Package units reads and writes sizes, times and counts as people put them in settings.
+package units
 
 import (
 	"fmt"
@@ -9,17 +10,18 @@ import (
 	"time"
 )
 
-// unit reads and writes one kind of quantity.
-type unit struct {
-	parse  func(string) (int64, bool)
-	format func(int64) string
-	hint   string
+// Unit reads and writes one kind of quantity.
+type Unit struct {
+	Parse  func(string) (int64, bool)
+	Format func(int64) string
+	Hint   string
 }
 
+// The units: of bytes, nanoseconds and things.
 var (
-	sizes     = unit{parseSize, formatSize, "write a size such as 512MiB, 1.5GB or 65536"}
-	durations = unit{parseDuration, formatDuration, "write a time such as 30s, 500ms, 2m or 30"}
-	counts    = unit{parseCount, formatCount, "write a whole number such as 100"}
+	Sizes     = Unit{parseSize, formatSize, "write a size such as 512MiB, 1.5GB or 65536"}
+	Durations = Unit{parseDuration, formatDuration, "write a time such as 30s, 500ms, 2m or 30"}
+	Counts    = Unit{parseCount, formatCount, "write a whole number such as 100"}
 )
 
 var sizeUnits = map[string]int64{
@@ -35,6 +37,7 @@ var timeUnits = map[string]int64{
 	"":   1e9, "s": 1e9, "sec": 1e9, "secs": 1e9, "second": 1e9, "seconds": 1e9,
 	"m": 60e9, "min": 60e9, "mins": 60e9, "minute": 60e9, "minutes": 60e9,
 	"h": 3600e9, "hour": 3600e9, "hours": 3600e9,
+	"d": 86400e9, "day": 86400e9, "days": 86400e9,
 }
 
 var quantity = regexp.MustCompile(`^(\d{1,20}(?:\.\d{1,20})?|\.\d{1,20})[\s\p{Zs}]*([a-z]*)$`)

@@ -1,0 +1,4 @@
+version: 1
+filesystem:
+  mounts:
+    - {host: ../data, guest: /data, access: read}

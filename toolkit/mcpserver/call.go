@@ -1,0 +1,166 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/belljar/belljar/internal/visible"
+	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/schema"
+	"github.com/belljar/belljar/toolkit/internal/tree"
+	"github.com/belljar/belljar/toolkit/sandboxed"
+)
+
+const resumeParameters = `{"type":"object","properties":{
+	"id":{"type":"string","description":"The id of the call."},
+	"wait":{"type":"number","minimum":0,"maximum":50,"description":"Seconds to wait for a person to decide."}
+},"required":["id"]}`
+
+var (
+	resumeSchema, _ = schema.Compile([]byte(resumeParameters), nil, nil)
+	resumeTool      = &mcp.Tool{
+		Name:        "resume_call",
+		Description: "Get the outcome of a call that was pending_approval or running. If a person has approved it, it runs, once. This cannot approve a call.",
+		InputSchema: tree.Encode(resumeSchema.Portable),
+		Annotations: &mcp.ToolAnnotations{IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
+	}
+)
+
+func (s *Server) call(ctx context.Context, caller Caller, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	defer reportProgress(ctx, request)()
+	x := exchange{s, caller, request}
+	var outcome toolkit.Outcome
+	var err error
+	asks := s.options.Elicit && canElicit(request)
+	switch p := request.Params; {
+	case p.RequestState != "":
+		outcome, asks, err = x.answered(ctx)
+	case p.Name == resumeTool.Name:
+		outcome, err = x.resume(ctx)
+	default:
+		outcome, err = s.kit.Call(ctx, toolkit.Call{Agent: caller.Agent, Subject: caller.Subject, Tool: p.Name, Arguments: p.Arguments})
+	}
+	for err == nil && asks && outcome.Status == toolkit.PendingApproval {
+		question := x.question(ctx, outcome)
+		if question == nil {
+			break
+		} else if request.ProtocolVersion() >= statelessRevision {
+			return &mcp.CallToolResult{InputRequests: mcp.InputRequestMap{questionKey: question}, RequestState: s.states.issue(x.binding(), outcome)}, nil
+		}
+		answer, _ := request.Session.Elicit(ctx, question) // without one, the call stays pending
+		outcome, asks, err = x.decide(ctx, outcome.ID, outcome.Approval, answer)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return render(outcome), nil
+}
+
+// exchange is one tools/call.
+type exchange struct {
+	*Server
+	Caller
+	request *mcp.CallToolRequest
+}
+
+func (x exchange) refusal(status toolkit.Status, message string) toolkit.Outcome {
+	return toolkit.Outcome{ID: uuid.NewString(), Tool: visible.Clip(x.request.Params.Name, 80), Status: status, Error: message}
+}
+
+func (x exchange) resume(ctx context.Context) (toolkit.Outcome, error) {
+	arguments, err := resumeSchema.Check(x.request.Params.Arguments, nil)
+	if err != nil {
+		return x.refusal(toolkit.InvalidArguments, "invalid arguments: "+err.Error()), nil
+	}
+	id := tree.At[string](arguments, "id")
+	record, _, err := x.kit.Lookup(ctx, id)
+	if errors.Is(err, toolkit.ErrUnknown) || err == nil && (Caller{record.Agent, record.Subject}) != x.Caller {
+		return x.refusal(toolkit.NotFound, "you have no call with that id, or its outcome is no longer kept"), nil
+	} else if err != nil {
+		return toolkit.Outcome{}, err
+	}
+	if seconds, _ := tree.At[json.Number](arguments, "wait").Float64(); seconds > 0 {
+		brief, cancel := context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+		defer cancel()
+		if outcome, err := x.kit.Wait(brief, id); err != nil || outcome.Status != toolkit.Running {
+			return outcome, err
+		}
+	}
+	return x.kit.Resume(ctx, id)
+}
+
+const progressTime = time.Second
+
+// reportProgress tells a client that asked for it that the call is alive, until stop returns.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+	token := request.Params.GetProgressToken()
+	if token == nil {
+		return func() {}
+	}
+	ended, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for seconds, tick := 0, time.Tick(progressTime); ; seconds++ {
+			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(seconds), Message: fmt.Sprintf("running for %d s", seconds)})
+			select {
+			case <-tick:
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(ended)
+		<-stopped
+	}
+}
+
+var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
+
+const (
+	maxImages = 10
+	// maxRepeated is the largest image that is also in the structured result, which some clients show to the model as text.
+	maxRepeated = 32 << 10
+)
+
+// render gives an outcome twice: whole, and in few words.
+func render(outcome toolkit.Outcome) *mcp.CallToolResult {
+	text, images := "", []mcp.Content(nil)
+	var result sandboxed.Result
+	switch {
+	case outcome.Tool == sandboxed.ExecuteName && json.Unmarshal(outcome.Value, &result) == nil && result.Status != "":
+		text = result.Text()
+		for i, f := range result.Files {
+			// By its contents: a provider refuses the whole conversation over an image that is not one.
+			if kind := http.DetectContentType(f.Base64); slices.Contains(imageTypes, kind) && len(images) < maxImages {
+				if images = append(images, &mcp.ImageContent{Data: f.Base64, MIMEType: kind}); f.Size > maxRepeated {
+					result.Files[i].Base64 = nil
+				}
+			}
+		}
+		if images != nil {
+			outcome.Value, _ = tree.Marshal(result)
+		}
+	case !outcome.Status.Final():
+		text = fmt.Sprintf("%s: %s. Use resume_call with id %q.", outcome.Status, outcome.Error, outcome.ID)
+	case !outcome.Success:
+		if text = fmt.Sprintf("%s: %s", outcome.Status, outcome.Error); outcome.Value != nil {
+			text += "\n" + string(outcome.Value)
+		}
+	case json.Unmarshal(outcome.Value, &text) != nil:
+		text = string(outcome.Value)
+	}
+	return &mcp.CallToolResult{
+		Content:           append([]mcp.Content{&mcp.TextContent{Text: cmp.Or(text, "The call succeeded, and returned nothing.")}}, images...),
+		StructuredContent: outcome, IsError: !outcome.Success && outcome.Status.Final(),
+	}
+}
