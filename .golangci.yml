@@ -9,7 +9,9 @@ linters:
     misspell:
       ignore-rules: [licence, licences]
     staticcheck:
-      dot-import-whitelist: [github.com/belljar/belljar/internal/wasmtest]
+      dot-import-whitelist:
+        - github.com/belljar/belljar/internal/wasmtest
+        - github.com/belljar/belljar/toolkit/internal/kittest
     revive:
       rules:
         - name: exported

@@ -140,23 +140,33 @@ const (
 	maxLoggedRefused = 1 << 10
 )
 
-// forLog returns arguments without their secrets, and those secrets.
-func (e *entry) forLog(arguments json.RawMessage, valid bool) (logged json.RawMessage, secrets []string) {
-	logged, limit := arguments, maxLogged
-	if e != nil {
+// forLog returns arguments without their secrets, and those secrets. A call to a tool that does not exist
+// may have been meant for any that does.
+func (c *catalog) forLog(tool string, arguments json.RawMessage, valid bool) (logged json.RawMessage, secrets []string) {
+	if e := c.entries[tool]; e != nil {
 		logged, secrets = e.schema.Redact(arguments, valid)
+		return abridge(logged, valid), secrets
 	}
+	var all []*schema.Schema
+	for _, e := range c.entries {
+		all = append(all, e.schema)
+	}
+	return abridge(schema.RedactForAny(all, arguments), false), nil
+}
+
+func abridge(arguments json.RawMessage, valid bool) json.RawMessage {
+	limit := maxLogged
 	if !valid {
 		limit = maxLoggedRefused
 	}
-	if len(logged) > limit {
-		return tree.Encode(fmt.Sprintf("%s... [truncated; %d bytes, %s]", logged[:limit], len(logged), digest(logged))), secrets
-	} else if valid || len(logged) == 0 {
-		return logged, secrets
-	} else if parsed, err := tree.Parse(logged); err == nil {
-		return tree.Encode(parsed), secrets
+	if len(arguments) > limit {
+		return tree.Encode(fmt.Sprintf("%s... [truncated; %d bytes, %s]", arguments[:limit], len(arguments), digest(arguments)))
+	} else if valid || len(arguments) == 0 {
+		return arguments
+	} else if parsed, err := tree.Parse(arguments); err == nil {
+		return tree.Encode(parsed)
 	}
-	return tree.Encode(string(logged)), secrets
+	return tree.Encode(string(arguments))
 }
 
 // scrub takes secrets out of what a tool said.

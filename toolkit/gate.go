@@ -146,7 +146,7 @@ func (q *request) screen(v view) *Error {
 			no = &Error{Status: InvalidArguments, Message: "invalid arguments: " + err.Error()}
 		}
 	}
-	r.Logged, q.secrets = v.entries[q.Tool].forLog(q.Arguments, no == nil)
+	r.Logged, q.secrets = v.forLog(q.Tool, q.Arguments, no == nil)
 	if q.entry = e; e != nil {
 		r.Risk, r.Signature, r.Policy = e.Risk, e.signature, e.pin.Policy
 	}
@@ -186,7 +186,7 @@ func (k *Kit) refuse(ctx context.Context, q *request, no *Error) (Outcome, error
 	event := r.event(ToolFinished)
 	event.Error = scrub(event.Error, q.secrets)
 	if len(event.Arguments) > 2*maxLoggedRefused {
-		r.Logged, _ = (*entry)(nil).forLog(r.Logged, false)
+		r.Logged = abridge(r.Logged, false)
 		event.Arguments = r.Logged
 	}
 	err := k.emit(ctx, event, false)

@@ -102,7 +102,7 @@ func (k *Kit) claim(ctx context.Context, q *request) (*flight, Outcome, error) {
 		r, err = k.end(lasting, r, unlessClaimed(&Error{Status: InvalidArguments, Message: "invalid arguments: " + err.Error()}))
 		return nil, r.outcome(), err
 	}
-	_, q.secrets = q.entry.forLog(r.Arguments, true)
+	_, q.secrets = v.forLog(r.Tool, r.Arguments, true)
 	f := k.newFlight(ctx, q, release)
 	if f == nil && !k.flying(r.ID) && k.isClosed() {
 		return notHere(Busy, errClosing.Error()+"; the call is still approved")

@@ -76,6 +76,23 @@ func (s *secrets) Redact(arguments json.RawMessage, valid bool) (_ json.RawMessa
 	return tree.Encode(object), removed
 }
 
+// RedactForAny takes out the arguments that are secret in any of some schemas.
+func RedactForAny(schemas []*Schema, arguments json.RawMessage) json.RawMessage {
+	var all secrets
+	for _, s := range schemas {
+		for name, where := range s.byArgument {
+			if all.byArgument == nil {
+				all.byArgument = map[string]*secret{}
+			}
+			if where != nil {
+				all.byArgument[name] = &secret{whole: true}
+			}
+		}
+	}
+	redacted, _ := all.Redact(arguments, true)
+	return redacted
+}
+
 func (s *secret) remove(value any, removed *[]string) any {
 	if s == nil {
 		return value
