@@ -2,37 +2,81 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/belljar/belljar/internal/userdir"
 )
 
-// TestScripts drives the real binary, built as users build it, through the scripts in testdata.
-func TestScripts(t *testing.T) {
-	bin := t.TempDir()
+// The tests here drive the real binary, built as users build it, and kept in bin.
+var bin string
+
+func TestMain(m *testing.M) {
+	var err error
+	bin, err = os.MkdirTemp("", "belljar-test")
+	defer os.RemoveAll(bin)
 	run := func(env []string, program string, args ...string) {
-		cmd := exec.CommandContext(t.Context(), program, args...)
-		cmd.Env = append(os.Environ(), env...)
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%v: %s", err, out)
+		if err == nil {
+			cmd := exec.Command(program, args...)
+			cmd.Env, cmd.Stderr = append(os.Environ(), env...), os.Stderr
+			err = cmd.Run()
 		}
 	}
 	run([]string{"CGO_ENABLED=0"}, "go", "build", "-o", bin, ".")
 	run([]string{"GOOS=wasip1", "GOARCH=wasm"}, "go", "build", "-o", filepath.Join(bin, "probe.wasm"), "./testdata/probe")
 	run(nil, filepath.Join(bin, "belljar"), "image", "build")
-	cache, err := userdir.Cache("")
-	examples, err2 := filepath.Abs("../../examples")
-	if err = errors.Join(err, err2); err != nil {
+	if err = errors.Join(err, os.Setenv("XDG_STATE_HOME", filepath.Join(bin, "state")), os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	m.Run()
+}
+
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
+}
 
+func contains(t testing.TB, text string, wanted ...string) {
+	t.Helper()
+	for _, want := range wanted {
+		if !strings.Contains(text, want) {
+			t.Fatalf("no %q in: %.3000s", want, text)
+		}
+	}
+}
+
+// eventually waits for what another process does. Its limit only stops a test that would hang.
+func eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for start := time.Now(); !done(); time.Sleep(10 * time.Millisecond) {
+		if time.Since(start) > 2*time.Minute {
+			t.Fatalf("never saw %s", what)
+		}
+	}
+}
+
+func TestScripts(t *testing.T) {
+	cache, examples := must(userdir.Cache(""))(t), must(filepath.Abs("../../examples"))(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Setup: func(env *testscript.Env) error {
@@ -43,7 +87,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture, "edit": edit},
 	})
 }
 
@@ -68,4 +112,45 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Fatalf("nothing matches %s", args[1])
 	}
 	ts.Setenv(args[0], match[1])
+}
+
+// edit FILE OLD NEW replaces the first OLD in a file.
+func edit(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(replaceIn(ts.MkAbs(args[0]), args[1], args[2]))
+}
+
+func replaceIn(path, old, replacement string) error {
+	text, err := os.ReadFile(path)
+	if err != nil || !strings.Contains(string(text), old) {
+		return fmt.Errorf("%s has no %q (%w)", path, old, err)
+	}
+	return os.WriteFile(path, []byte(strings.Replace(string(text), old, replacement, 1)), 0o600)
+}
+
+// copyOf returns a copy of a folder that a test may change.
+func copyOf(t testing.TB, folder string) string {
+	dir := filepath.Join(t.TempDir(), "project")
+	check(t, os.CopyFS(dir, os.DirFS(folder)))
+	check(t, os.RemoveAll(filepath.Join(dir, ".belljar")))
+	return dir
+}
+
+// TestTheExamplesRunAsTheirReadmesSay runs each line that starts with $. In what follows it, … is anything.
+func TestTheExamplesRunAsTheirReadmesSay(t *testing.T) {
+	for _, name := range []string{"library", "wordcount"} {
+		dir, id := copyOf(t, "../../examples/"+name), ""
+		steps := regexp.MustCompile("(?m)^\\$ (.*)\n((?:[^$`\n].*\n)*)").FindAllStringSubmatch(string(must(os.ReadFile(dir+"/README.md"))(t)), -1)
+		for _, step := range steps {
+			cmd := exec.CommandContext(t.Context(), "sh", "-c", step[1])
+			cmd.Dir, cmd.Env = dir, append(os.Environ(), "ID="+id)
+			out, err := cmd.Output()
+			want := "^" + strings.ReplaceAll(regexp.QuoteMeta(step[2]), "…", ".*") + `\z`
+			if !regexp.MustCompile(want).Match(out) || step[2] == "" && err != nil || len(steps) < 6 {
+				t.Fatalf("%s gave %s (%v), want %s", step[1], out, err, step[2])
+			}
+			if match := regexp.MustCompile(`"approval":"(.*?)"`).FindSubmatch(out); match != nil {
+				id = string(match[1])
+			}
+		}
+	}
 }

@@ -56,7 +56,7 @@ func (py *Interpreter) Load(ctx context.Context, pkg Package, pol *policy.Policy
 	}
 	l := &Library{py: py, state: result.Checkpoint}
 	switch {
-	case result.Status != engine.OK || l.state == nil:
+	case result.Status != engine.OK || l.state == nil || talk.answer == nil && !talk.tooLarge:
 		why := "the code exited"
 		if e := result.Error; e != nil {
 			why = strings.TrimSpace(e.Traceback)

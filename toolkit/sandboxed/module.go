@@ -29,7 +29,7 @@ type Command struct {
 	Policy *policy.Policy
 
 	// Args, if not nil, are the program's arguments, in which {name} stands for one of the call's. Each item
-	// is a group that is left out whole if an argument in it is absent or false. An item that is only {name}
+	// is a group that is left out whole if an argument in it is absent, false or an empty list. An item that is only {name}
 	// gives one argument for each element of a list, and none for true. No shell is involved.
 	// With neither Args nor Stdin, the call's arguments go to standard input as JSON.
 	Args [][]string
@@ -120,7 +120,9 @@ func appendGroup(argv, group []string, arguments tree.Object) ([]string, error) 
 		template := tree.ParseTemplate(item)
 		values := []any{arguments.Get(template.Only())}
 		if list, ok := values[0].([]any); ok {
-			values = list
+			if values = list; len(list) == 0 {
+				return argv, nil
+			}
 		} else if flag, ok := values[0].(bool); ok && len(group) > 1 {
 			if !flag {
 				return argv, nil

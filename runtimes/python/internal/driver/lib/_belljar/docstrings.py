@@ -13,6 +13,7 @@ _HEADING = re.compile(
     rf"(?:(?P<arguments>{_ARGUMENTS})|(?P<returns>{_RETURNS})|{_OTHERS})\s*(?:(?P<colon>{_COLON})\s*(?P<rest>.*))?",
     re.IGNORECASE,
 )
+_RUN_ON = re.compile(rf"(?<=[.;\u3002\uff1b]) *(?=(?:Args|Returns|参数|返回值?){_COLON})")  # a heading after a sentence
 _SPHINX = re.compile(r":(?:(param)\s+(?:[^:]*\s)?(\w+)|(returns?)|r?type[^:]*):\s*(.*)")
 _TYPE = r"(?:\s*[(\uff08].*?[)\uff09])?"
 
@@ -20,7 +21,7 @@ _TYPE = r"(?:\s*[(\uff08].*?[)\uff09])?"
 def parse(docstring: str | None, names: Collection[str]) -> tuple[str, dict[str, str]]:
     """Reads Google, NumPy and Sphinx style, and sections that are written on one line."""
     sections: dict[str, list[str]] = {"text": [], "arguments": [], "numpy": [], "returns": []}
-    lines, section = inspect.cleandoc(docstring or "").splitlines(), "text"
+    lines, section = _RUN_ON.sub("\n", inspect.cleandoc(docstring or "")).splitlines(), "text"
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         text, underlined = line.strip(), _is_rule(following)
         heading = _HEADING.fullmatch(text)

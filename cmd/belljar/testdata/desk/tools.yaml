@@ -1,0 +1,2 @@
+version: 1
+filesystem: {mounts: [{host: out, guest: /out, access: write}]}
