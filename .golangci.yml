@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [interop]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unparam]

@@ -2,7 +2,10 @@
 TESTFLAGS ?=
 FUZZTIME ?= 30s
 
-.PHONY: test image lint fuzz bench
+# Where `make interop` installs the official MCP clients.
+CLIENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/belljar-ci/clients
+
+.PHONY: test image lint interop soak fuzz bench
 
 # The image comes first, so that its build is neither slowed by the race detector nor timed as a test.
 test: image
@@ -12,13 +15,23 @@ image:
 	go run ./cmd/belljar image build base
 
 lint:
-	go vet ./...
+	go vet -tags interop ./...
 	GOOS=darwin go vet ./...
 	GOOS=windows go build ./...
 	golangci-lint run
 	ruff check
 	ruff format --check
 	mypy
+
+# Needs Node.js, Python 3.10 or later, and Chromium on PATH.
+interop: image
+	test -x $(CLIENTS)/python/bin/pip || python3 -m venv $(CLIENTS)/python
+	$(CLIENTS)/python/bin/pip install --quiet mcp==2.4.1
+	npm install --silent --prefix $(CLIENTS) @modelcontextprotocol/client@2.6.0
+	BELLJAR_CLIENTS=$(CLIENTS) go test -tags interop -run 'TestTheOfficialClients|TestTheConsole' ./cmd/belljar $(TESTFLAGS)
+
+soak: image
+	go test -timeout 30m -run TestUnderLoad -v ./cmd/belljar -calls 20000
 
 fuzz:
 	for package in $$(go list ./...); do \

@@ -83,7 +83,7 @@ func (c *clock) Alive() bool {
 	return c.Err() == nil
 }
 
-// StopClock, given the context of a [Call.Host], keeps the time until resume is called from counting
+// StopClock takes the context of a [Call.Host], and keeps the time until resume is called from counting
 // against the guest. The host must bound how often and for how long it does so.
 func StopClock(ctx context.Context) (resume func()) {
 	c, ok := ctx.Value(clockKey{}).(*clock)
@@ -94,7 +94,7 @@ func StopClock(ctx context.Context) (resume func()) {
 	return sync.OnceFunc(c.start)
 }
 
-// Rest, given the context of a [Call.Host] that is about to wait a long time, gives back to the budget
+// Rest takes the context of a [Call.Host] that is about to wait a long time, and gives back to the budget
 // the memory that the guest and those above it have not used. The host must bound how many rest at once.
 func Rest(ctx context.Context) (wake func()) {
 	c, ok := ctx.Value(clockKey{}).(*clock)

@@ -81,7 +81,7 @@ func (k *Kit) claim(ctx context.Context, q *request) (*flight, Outcome, error) {
 	release := func() {}
 	if !r.Tethered {
 		if release = k.admission.admit(ctx, r.Agent); release == nil && ctx.Err() != nil {
-			return nil, r.outcome(), nil
+			return nil, r.outcome(), nil //nolint:nilerr // the wait is over, and the call is as it was
 		} else if release == nil {
 			return notHere(Busy, "too many calls are running; this one is still approved, so ask for its outcome again shortly")
 		}

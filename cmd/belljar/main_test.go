@@ -35,8 +35,7 @@ func TestMain(m *testing.M) {
 	run([]string{"GOOS=wasip1", "GOARCH=wasm"}, "go", "build", "-o", filepath.Join(bin, "probe.wasm"), "./testdata/probe")
 	run(nil, filepath.Join(bin, "belljar"), "image", "build")
 	if err = errors.Join(err, os.Setenv("XDG_STATE_HOME", filepath.Join(bin, "state")), os.Setenv("PATH", bin+string(os.PathListSeparator)+os.Getenv("PATH"))); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		panic(err)
 	}
 	m.Run()
 }

@@ -90,7 +90,7 @@ func (f *following) finish(ctx context.Context, p *project, kit *toolkit.Kit, o 
 			note("a person has to decide: belljar approvals approve %s%s", o.Approval, flag)
 			told = o.Approval
 		}
-		if !(paused && ours) && time.Now().After(deadline) {
+		if (!paused || !ours) && time.Now().After(deadline) {
 			break
 		}
 		brief, cancel := context.WithTimeout(ctx, 250*time.Millisecond)

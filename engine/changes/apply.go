@@ -125,7 +125,7 @@ func (a *applier) at(e *staged.Entry, use func(vfs.Target, *staged.Version) stor
 	case e.Stale:
 		return fmt.Errorf("%q changed on the host while the guest was working on it", e.Path)
 	// After an interruption, a path may also be done, or half-way from one kind to another.
-	case !now.Same(e.Before) && !(a.resumed && (now == nil || now.Same(e.After))):
+	case !now.Same(e.Before) && (!a.resumed || now != nil && !now.Same(e.After)):
 		return fmt.Errorf("%q has changed on the host", e.Path)
 	default:
 		errno = use(target, now)

@@ -2,7 +2,6 @@ package python_test
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"testing"
 
@@ -27,8 +26,7 @@ func TestMain(m *testing.M) {
 		py, err = python.New(context.Background(), python.Options{})
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+		panic(err)
 	}
 	m.Run()
 }

@@ -29,7 +29,7 @@ func (s *Server) streamEvents(r *request) error {
 		}
 		if message != "" {
 			if _, err := fmt.Fprint(r.w, message); err != nil || control.Flush() != nil {
-				return nil //nolint:nilerr // the client has gone
+				return nil // the client has gone
 			}
 		}
 		select {

@@ -1,13 +1,10 @@
 package mcpserver
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
-	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -17,7 +14,6 @@ import (
 	"github.com/belljar/belljar/toolkit"
 	"github.com/belljar/belljar/toolkit/internal/schema"
 	"github.com/belljar/belljar/toolkit/internal/tree"
-	"github.com/belljar/belljar/toolkit/sandboxed"
 )
 
 const resumeParameters = `{"type":"object","properties":{
@@ -121,46 +117,5 @@ func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop fun
 	return func() {
 		close(ended)
 		<-stopped
-	}
-}
-
-var imageTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
-
-const (
-	maxImages = 10
-	// maxRepeated is the largest image that is also in the structured result, which some clients show to the model as text.
-	maxRepeated = 32 << 10
-)
-
-// render gives an outcome twice: whole, and in few words.
-func render(outcome toolkit.Outcome) *mcp.CallToolResult {
-	text, images := "", []mcp.Content(nil)
-	var result sandboxed.Result
-	switch {
-	case outcome.Tool == sandboxed.ExecuteName && json.Unmarshal(outcome.Value, &result) == nil && result.Status != "":
-		text = result.Text()
-		for i, f := range result.Files {
-			// By its contents: a provider refuses the whole conversation over an image that is not one.
-			if kind := http.DetectContentType(f.Base64); slices.Contains(imageTypes, kind) && len(images) < maxImages {
-				if images = append(images, &mcp.ImageContent{Data: f.Base64, MIMEType: kind}); f.Size > maxRepeated {
-					result.Files[i].Base64 = nil
-				}
-			}
-		}
-		if images != nil {
-			outcome.Value, _ = tree.Marshal(result)
-		}
-	case !outcome.Status.Final():
-		text = fmt.Sprintf("%s: %s. Use resume_call with id %q.", outcome.Status, outcome.Error, outcome.ID)
-	case !outcome.Success:
-		if text = fmt.Sprintf("%s: %s", outcome.Status, outcome.Error); outcome.Value != nil {
-			text += "\n" + string(outcome.Value)
-		}
-	case json.Unmarshal(outcome.Value, &text) != nil:
-		text = string(outcome.Value)
-	}
-	return &mcp.CallToolResult{
-		Content:           append([]mcp.Content{&mcp.TextContent{Text: cmp.Or(text, "The call succeeded, and returned nothing.")}}, images...),
-		StructuredContent: outcome, IsError: !outcome.Success && outcome.Status.Final(),
 	}
 }

@@ -27,7 +27,7 @@ func (s *Server) ServeStreams(ctx context.Context, caller Caller, in io.Reader, 
 	transport := &mcp.IOTransport{Reader: screened, Writer: replies, MaxLineLength: -1}
 	err := s.serverOf(caller.Agent).Run(context.WithValue(ctx, subjectKey{}, caller.Subject), transport)
 	if ctx.Err() != nil || errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed) {
-		return nil
+		err = nil
 	}
 	return err
 }

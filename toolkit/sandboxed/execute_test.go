@@ -68,13 +68,11 @@ type notebook struct {
 	id string
 }
 
-func (n *notebook) cell(code string, status toolkit.Status, texts ...string) sandboxed.Result {
+func (n *notebook) cell(code string, status toolkit.Status, texts ...string) {
 	n.t.Helper()
 	o := n.Do(execute, args{"code": code, "session": n.id, "timeout": map[bool]float64{true: 0.5, false: 30}[status == toolkit.Timeout]})
 	Want(n.t, o, status, texts...)
-	r := resultOf(n.t, o)
-	n.id = r.Session
-	return r
+	n.id = resultOf(n.t, o).Session
 }
 
 func (n *notebook) fork() *notebook {

@@ -108,7 +108,7 @@ func TestBadToolFilesSayWhy(t *testing.T) {
 	pol := allowing(t, policy.Spec{Mounts: []policy.Mount{{Host: t.TempDir(), Guest: "/m"}}})
 	for source, want := range map[string]string{
 		"def f(:": "line 2", "x = 1": "no function marked", "import beside": "name their folder", "open('/m/x')": "no mount is in reach", "exit()": "exited",
-		"@tool(aproval_required=True)\ndef f(): pass": "no option 'aproval_required'", "@tool(idempotent='no')\ndef f(): pass": "idempotent cannot be a string",
+		"@tool(needs_approval=True)\ndef f(): pass": "no option 'needs_approval'", "@tool(idempotent='no')\ndef f(): pass": "idempotent cannot be a string",
 		"@tool\ndef f(*a): pass": "*args", "@tool\ndef f(a: complex): pass": "the tool f: a: <class 'complex'> has no form",
 	} {
 		dir := treetest.Make(t, map[string]string{"t.py": "from belljar import tool\n" + source})

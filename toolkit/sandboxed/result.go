@@ -52,6 +52,8 @@ type File struct {
 	MediaType string  `json:"media_type"`
 	Text      *string `json:"text,omitempty"`
 	Base64    []byte  `json:"base64,omitempty"`
+	// Attached is set by a front that sends the file beside the result, as MCP does with an image.
+	Attached bool `json:"attached,omitempty"`
 }
 
 func (r *Result) fill(from *engine.Result, calls []InnerCall) {
@@ -113,7 +115,7 @@ func (r *Result) Text() string {
 	}
 	for _, f := range r.Files {
 		line := fmt.Sprintf("%s, %d bytes", f.Path, f.Size)
-		if f.Text == nil && f.Base64 == nil {
+		if f.Text == nil && f.Base64 == nil && !f.Attached {
 			line += ", too large to return"
 		}
 		add("[file] ", line)

@@ -24,7 +24,7 @@ type scanRequest struct {
 	inverted, all, any, returned                                     uint64
 }
 
-type pageRegion struct{ start, end, categories uint64 }
+type pageRegion struct{ start, end, _ uint64 }
 
 var scanBuffers = sync.Pool{New: func() any { return new([512]pageRegion) }}
 

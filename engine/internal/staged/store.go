@@ -180,7 +180,7 @@ func (a *Archive) Contents(v *Version) ([]byte, error) {
 	}
 	entry, err := a.Open(v.SHA256)
 	if err != nil {
-		return nil, nil //nolint:nilerr // not kept
+		return nil, nil // not kept
 	}
 	defer entry.Close()
 	data := make([]byte, v.Size)

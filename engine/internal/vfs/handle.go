@@ -68,7 +68,7 @@ func (h *Handle) ReadAt(p []byte, offset int64) (int, store.Errno) {
 	return h.file.ReadAt(p, offset)
 }
 
-// Append, as the offset of WriteAt, is the end of the file.
+// Append is the offset by which WriteAt means the end of the file.
 const Append = math.MinInt64
 
 // WriteAt writes to a file, and returns the offset just after what it wrote.

@@ -7,13 +7,13 @@ import (
 	"github.com/belljar/belljar/engine/internal/vfs"
 )
 
-func (a args) follows(i int) bool { return a.values[i]&1 != 0 }
+func (a args) follows() bool { return a.values[1]&1 != 0 }
 
 func open(s *System, base *descriptor, a args) store.Errno {
 	const create, directory, exclusive, truncate = 1, 2, 4, 8
 	how, rights := a.values[4], a.values[5]
 	flags := vfs.Flags{
-		Read: rights&rightRead != 0, Write: rights&rightWrite != 0, Follow: a.follows(1),
+		Read: rights&rightRead != 0, Write: rights&rightWrite != 0, Follow: a.follows(),
 		Create: how&create != 0, Directory: how&directory != 0, Exclusive: how&exclusive != 0, Truncate: how&truncate != 0,
 	}
 	if flags.Truncate && base.rights&rightPathTruncate == 0 {
@@ -48,7 +48,7 @@ func unlink(s *System, d *descriptor, a args) store.Errno {
 }
 
 func statPath(s *System, d *descriptor, a args) store.Errno {
-	st, errno := s.FS.Stat(d.handle, a.path(2), a.follows(1))
+	st, errno := s.FS.Stat(d.handle, a.path(2), a.follows())
 	if errno == store.OK {
 		a.putStat(4, st)
 	}
@@ -60,7 +60,7 @@ func setPathTimes(s *System, d *descriptor, a args) store.Errno {
 	if errno != store.OK {
 		return errno
 	}
-	return s.FS.SetTimes(d.handle, a.path(2), a.follows(1), times)
+	return s.FS.SetTimes(d.handle, a.path(2), a.follows(), times)
 }
 
 func link(s *System, d *descriptor, a args) store.Errno {
@@ -68,7 +68,7 @@ func link(s *System, d *descriptor, a args) store.Errno {
 	if errno != store.OK {
 		return errno
 	}
-	return s.FS.Link(d.handle, a.path(2), a.follows(1), to.handle, a.path(5))
+	return s.FS.Link(d.handle, a.path(2), a.follows(), to.handle, a.path(5))
 }
 
 func rename(s *System, d *descriptor, a args) store.Errno {

@@ -106,7 +106,7 @@ function approvalCard(call) {
 function changesCard(set) {
   const body = make("div");
   const card = make("details.card",
-    make("summary", make("h2", Object.keys(set.mounts).join(", ")), badge(`${set.files} changes`, "plain"), badge(`run: ${set.status}`, set.status === "ok" ? "ok" : "bad"),
+    make("summary", make("h2", Object.keys(set.mounts).join(", ")), badge(`${set.files} changed`, "plain"), badge(`run: ${set.status}`, set.status === "ok" ? "ok" : "bad"),
       set.state !== "pending" && badge("partly applied", "bad")),
     make("p.faint", `${Object.entries(set.mounts).map(([guest, host]) => `${guest} is ${host}`).join(", ")} · ${clock(set.created)} · ${set.id}`),
     body, make("p.problem"));

@@ -39,7 +39,7 @@ func (b *Budget) Parse(text []byte, depth int) (any, error) {
 	p.UseNumber()
 	value, err := p.value(depth)
 	if err == nil {
-		if _, err = p.Token(); err == io.EOF {
+		if _, err = p.Token(); errors.Is(err, io.EOF) {
 			return value, nil
 		}
 		err = errors.New("the input is not valid JSON: more follows its end")

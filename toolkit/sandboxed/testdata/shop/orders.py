@@ -3,9 +3,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Annotated, Literal, Optional
 
-from parts import kinds
-
 from belljar import Field, RiskLevel, tool
+from parts import kinds
 
 from .parts.kinds import Address, Item, Size
 

@@ -67,7 +67,7 @@ func (p *interpreter) freeze(dir string) error {
 	rules, headers := frozenRule.FindAllStringSubmatch(string(makefile), -1), filepath.Join(dir, "Python", "frozen_modules")
 	if err := p.b.each(len(rules), func(i int) error {
 		name, input := rules[i][1], map[string]string{"in.py": filepath.Join(p.src, rules[i][2])}
-		_, err := freezer.runOn(input, headers, "freeze", name, "/work/in.py", "/work/"+name+".h")
+		err := freezer.runOn(input, headers, "freeze", name, "/work/in.py", "/work/"+name+".h")
 		return err
 	}); err != nil {
 		return err

@@ -56,16 +56,16 @@ func (h helper) run(files map[string][]byte, args ...string) (stdout []byte, wri
 
 // runOn is run for files of the host's, by the names that the tool should see. What the tool writes
 // goes to the folder out.
-func (h helper) runOn(paths map[string]string, out string, args ...string) (stdout []byte, err error) {
+func (h helper) runOn(paths map[string]string, out string, args ...string) (err error) {
 	files := map[string][]byte{}
 	for name, path := range paths {
 		if files[name], err = os.ReadFile(path); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	stdout, written, err := h.run(files, args...)
+	_, written, err := h.run(files, args...)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return stdout, writeTree(out, written)
+	return writeTree(out, written)
 }

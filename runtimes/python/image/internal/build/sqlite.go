@@ -90,7 +90,7 @@ func (b *builder) generateParsers(dir string) error {
 	for _, grammar := range []string{"src/parse.y", "ext/fts5/fts5parse.y"} {
 		name := filepath.Base(grammar)
 		inputs := map[string]string{name: filepath.Join(dir, grammar), "lempar.c": filepath.Join(dir, "tool/lempar.c")}
-		if _, err := lemon.runOn(inputs, dir, "lemon", "-S", name); err != nil {
+		if err := lemon.runOn(inputs, dir, "lemon", "-S", name); err != nil {
 			return err
 		}
 	}

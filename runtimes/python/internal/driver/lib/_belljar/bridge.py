@@ -7,7 +7,6 @@ from json import loads
 from typing import Any
 
 import _belljar_native as native
-
 import belljar
 
 from . import values

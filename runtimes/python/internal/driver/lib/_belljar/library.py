@@ -94,7 +94,11 @@ def call(index: int, body: bytes, only_check: bool) -> dict[str, object]:
     if only_check:
         if verdict is None or verdict is True or verdict == "":
             return {"value": None}
-        return {"invalid": verdict.removeprefix(_REFUSAL).strip() if isinstance(verdict, str) else "the tool's check refused them"}
+        return {
+            "invalid": verdict.removeprefix(_REFUSAL).strip()
+            if isinstance(verdict, str)
+            else "the tool's check refused them"
+        }
     try:
         value = tool.run(arguments)
     except belljar.ToolError as error:

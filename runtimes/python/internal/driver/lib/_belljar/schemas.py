@@ -97,7 +97,7 @@ class Describer:
         if origin in (typing.Union, types.UnionType):
             return _union([self.describe(choice) for choice in arguments])
         if origin is typing.Literal or isinstance(origin, enum.EnumType):
-            return _choice(list(arguments or origin))
+            return _choice(list(arguments or annotation))
         if origin in _SIMPLE:
             return _SIMPLE[origin]
         if origin is tuple and arguments and ... not in arguments:
@@ -174,7 +174,9 @@ def _fields(cls: Any) -> dict[str, Member]:
     hints = typing.get_type_hints(cls, include_extras=True)
     if typing.is_typeddict(cls):
         marks: dict[Any, bool] = {typing.Required: True, typing.NotRequired: False}  # missed in postponed annotations
-        return {n: Member(hint, marks.get(typing.get_origin(hint), n in cls.__required_keys__)) for n, hint in hints.items()}
+        return {
+            n: Member(hint, marks.get(typing.get_origin(hint), n in cls.__required_keys__)) for n, hint in hints.items()
+        }
     factories = {f.name for f in getattr(cls, "__dataclass_fields__", {}).values() if callable(f.default_factory)}
     return {
         name: Member(hints.get(name, ABSENT), p.default is ABSENT, ABSENT if name in factories else p.default)
@@ -188,7 +190,7 @@ def _annotated(base: Type, notes: tuple[Any, ...]) -> Type:
         if isinstance(note, str):
             added["description"] = note
         elif isinstance(note, dict):
-            added |= {_BOUNDS.get(key, key): value for key, value in note.items()}
+            added |= {_BOUNDS.get(key, str(key)): value for key, value in note.items()}
         elif isinstance(note, range):
             added |= {"minimum": note.start, "exclusiveMaximum": note.stop}
         else:
@@ -227,7 +229,9 @@ def _has_members(schema: Schema, given: Any) -> bool:
     if "properties" not in schema:
         return True
     known = schema["properties"]
-    return given.keys() >= set(schema.get("required", ())) and all(k in known and _accepts(known[k], v) for k, v in given.items())
+    return given.keys() >= set(schema.get("required", ())) and all(
+        k in known and _accepts(known[k], v) for k, v in given.items()
+    )
 
 
 def _choice(members: list[Any]) -> Type:

@@ -12,7 +12,7 @@ FOLDER = "/tools/"
 
 
 class Package:
-    """A finder and loader. Its modules can import each other relatively, by the package's name, or as top-level ones."""
+    """A finder and loader. Its modules import each other relatively, by the package's name, or as top-level ones."""
 
     def __init__(self, name: str, files: dict[str, bytes]) -> None:
         self.name = f"{name}_" if name in sys.stdlib_module_names or name in sys.modules else name
