@@ -71,8 +71,10 @@ func (r *Record) approval() Approval {
 func (k *Kit) ask(ctx context.Context, q *request) (Outcome, error) {
 	r, lasting := &q.record, context.WithoutCancel(ctx)
 	r.State, r.Arguments, r.Durable, r.Expires = Pending, q.Arguments, true, time.Now().Add(k.options.ApprovalTTL).UTC()
-	if r.Tethered {
+	if r.Size = len(r.Arguments); r.Tethered {
 		r.Owner, r.Lease = k.id, time.Now().Add(k.options.Lease).UTC()
+	} else if k.serving.Load() {
+		r.Home = k.id
 	}
 	k.asking.Lock()
 	full, err := k.tooManyPending(lasting, r)
@@ -80,9 +82,14 @@ func (k *Kit) ask(ctx context.Context, q *request) (Outcome, error) {
 	if !full && err == nil {
 		// Logged first, so that nothing can be approved that the log does not know of.
 		event := r.event(ApprovalRequested)
-		if err = k.log(lasting, event, true); err == nil {
+		whole := *event
+		whole.Arguments = q.redacted
+		if err = k.log(lasting, &whole, true); err == nil {
 			if created, err = k.store.Create(lasting, *r); created {
 				k.publish(event)
+			}
+			if created && k.serving.Load() {
+				k.asked = append(k.asked, r.ID)
 			}
 		}
 	}
@@ -111,7 +118,7 @@ func (k *Kit) tooManyPending(ctx context.Context, r *Record) (bool, error) {
 	for _, other := range open {
 		if other.State != Claimed {
 			if all++; other.Agent == r.Agent {
-				own, size = own+1, size+len(other.Arguments)
+				own, size = own+1, size+other.Size
 			}
 		}
 	}
@@ -143,11 +150,20 @@ func (k *Kit) Approvals(ctx context.Context) ([]Approval, error) {
 	open, err := k.open(ctx)
 	approvals := []Approval{}
 	for _, r := range slices.Backward(open) {
-		if r.State == Pending {
+		if r.State != Pending || err != nil {
+			continue
+		}
+		if r, err = k.store.Get(ctx, r.ID); err == nil && r.State == Pending {
 			approvals = append(approvals, r.approval())
 		}
 	}
 	return approvals, err
+}
+
+// Backlog is the number of Approvals, without reading their arguments.
+func (k *Kit) Backlog(ctx context.Context) (int, error) {
+	pending, err := k.store.List(ctx, Query{States: []State{Pending}, Brief: true})
+	return len(pending), err
 }
 
 // Decide approves or rejects a pending call, once. It does not run it: [Kit.Wait] does, in this process or
@@ -162,7 +178,7 @@ func (k *Kit) Decide(ctx context.Context, id string, d Decision) error {
 		if decided = r.State == Pending; !decided {
 			return false
 		}
-		r.State, r.Approver, r.Expires = Approved, d.Approver, time.Now().Add(k.options.ApprovalTTL).UTC()
+		r.State, r.Approver, r.Decided, r.Expires = Approved, d.Approver, time.Now().UTC(), time.Now().Add(k.options.ApprovalTTL).UTC()
 		if r.Decision, r.Decider = "approve", k.id; !d.Approve {
 			r.Decision = "reject"
 			k.conclude(r, Rejected, "a person rejected this call, and it did not run; do not try it again unasked. Their reason: "+cmp.Or(reason, "none given"))
@@ -185,6 +201,17 @@ func (k *Kit) Decide(ctx context.Context, id string, d Decision) error {
 	ctx = context.WithoutCancel(ctx)
 	if err = k.emit(ctx, event, true); err == nil && !d.Approve {
 		err = k.emit(ctx, r.event(ToolFinished), false)
+	} else if err != nil { // an approval that the log lacks is taken back
+		_, _ = k.update(ctx, r, func(r *Record) bool {
+			approved := r.State == Approved
+			r.State, r.Approver, r.Decision, r.Decider = Pending, "", "", ""
+			return approved
+		})
+		return err
+	}
+	select {
+	case k.decisions <- struct{}{}:
+	default:
 	}
 	return err
 }

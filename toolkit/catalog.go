@@ -117,7 +117,10 @@ func (k *Kit) Withdraw(ctx context.Context, agent, subject, tool string) error {
 
 func (k *Kit) grant(ctx context.Context, event Event) error {
 	c, granted := k.catalog.Load(), event.Type == ToolGranted
-	if _, known := c.agents[event.Agent]; granted && (c.entries[event.Tool] == nil || c.agents != nil && !known) {
+	stored, err := k.store.Grants(ctx, event.Agent, event.Subject)
+	if _, known := c.agents[event.Agent]; err != nil {
+		return err
+	} else if (granted || !stored[event.Tool]) && (c.entries[event.Tool] == nil || c.agents != nil && !known) {
 		return fmt.Errorf("%w: no such tool or agent", ErrUnknown)
 	}
 	event.Approver, _ = ctx.Value(approverKey{}).(string)

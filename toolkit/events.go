@@ -5,16 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/belljar/belljar/internal/visible"
-	"github.com/belljar/belljar/toolkit/internal/schema"
-	"github.com/belljar/belljar/toolkit/internal/tree"
 )
 
 // The types of Event. Every call ends with a ToolFinished, even one that was refused and never started.
@@ -38,7 +34,7 @@ type Event struct {
 	Subject string    `json:"subject,omitempty"`
 	Tool    string    `json:"tool,omitempty"`
 	Trial   bool      `json:"trial,omitempty"`
-	// Arguments have their secrets redacted. Long or malformed ones are a string, with their start and digest.
+	// Arguments have their secrets redacted. What is long or malformed is a string, with its start and digest.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Signature string          `json:"signature,omitempty"`
 	Policy    string          `json:"policy,omitempty"`
@@ -132,52 +128,4 @@ func (k *Kit) publish(e *Event) {
 			s.missed[events]++
 		}
 	}
-}
-
-// How much of a call's arguments the log holds.
-const (
-	maxLogged        = 64 << 10
-	maxLoggedRefused = 1 << 10
-)
-
-// forLog returns arguments without their secrets, and those secrets. A call to a tool that does not exist
-// may have been meant for any that does.
-func (c *catalog) forLog(tool string, arguments json.RawMessage, valid bool) (logged json.RawMessage, secrets []string) {
-	if e := c.entries[tool]; e != nil {
-		logged, secrets = e.schema.Redact(arguments, valid)
-		return abridge(logged, valid), secrets
-	}
-	var all []*schema.Schema
-	for _, e := range c.entries {
-		all = append(all, e.schema)
-	}
-	return abridge(schema.RedactForAny(all, arguments), false), nil
-}
-
-func abridge(arguments json.RawMessage, valid bool) json.RawMessage {
-	limit := maxLogged
-	if !valid {
-		limit = maxLoggedRefused
-	}
-	if len(arguments) > limit {
-		return tree.Encode(fmt.Sprintf("%s... [truncated; %d bytes, %s]", arguments[:limit], len(arguments), digest(arguments)))
-	} else if valid || len(arguments) == 0 {
-		return arguments
-	} else if parsed, err := tree.Parse(arguments); err == nil {
-		return tree.Encode(parsed)
-	}
-	return tree.Encode(string(arguments))
-}
-
-// scrub takes secrets out of what a tool said.
-func scrub(text string, secrets []string) string {
-	if len(secrets) > 100 && text != "" {
-		return schema.Redacted
-	}
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if secret != "" {
-			text = visible.Clip(strings.ReplaceAll(text, secret, schema.Redacted), 2*maxMessage)
-		}
-	}
-	return text
 }

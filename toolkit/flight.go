@@ -170,7 +170,8 @@ func (f *flight) fly() {
 	f.renewal.Stop()
 	f.ended, f.outcome = true, final.outcome()
 	event := final.event(ToolFinished)
-	event.Error, event.DurationMS, event.Report = scrub(event.Error, f.secrets), float64(time.Since(start).Microseconds())/1000, f.report
+	event.DurationMS, event.Report = float64(time.Since(start).Microseconds())/1000, f.report
+	event.scrub(f.secrets)
 	_ = k.emit(lasting, event, final.Durable) // the tool has run, and its outcome must not be lost over this
 	f.err = unlogged
 	if err := f.save(lasting, func(r *Record) { f.store(r, &final) }); err != nil {
@@ -179,9 +180,10 @@ func (f *flight) fly() {
 	k.tidy(lasting, &final)
 }
 
-// store puts the end of the flight in its record. A busy one uses up neither its approval nor its key.
+// store puts the end of the flight in its record. One that could not be logged keeps its approval, and a
+// busy one frees its key.
 func (f *flight) store(r, final *Record) {
-	if final.Status == Busy && r.Arguments != nil && !r.Tethered {
+	if f.err != nil && r.Arguments != nil && !r.Tethered {
 		r.State, r.Owner, r.Lease = Approved, "", time.Time{}
 		return
 	} else if final.Status == Busy {

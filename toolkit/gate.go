@@ -21,11 +21,13 @@ const tooBusy = "too many calls are running or waiting; nothing was started, so 
 // request is a call on its way through the gate.
 type request struct {
 	Call
-	record  Record
-	entry   *entry
-	all     json.RawMessage // the handler's arguments
-	secrets []string
-	parent  *flight
+	record Record
+	entry  *entry
+	all    json.RawMessage // the handler's arguments
+	// redacted is the arguments without the secrets, and whole.
+	redacted json.RawMessage
+	secrets  []string
+	parent   *flight
 	// only narrows the view of a call from a script, if the record is tethered.
 	only []string
 }
@@ -100,10 +102,12 @@ func unlessCanceled(ctx context.Context, no *Error) *Error {
 
 // repeat answers a call whose key has been seen.
 func (k *Kit) repeat(ctx context.Context, r *Record) (_ Outcome, repeated bool, _ error) {
-	earlier, err := k.store.List(context.WithoutCancel(ctx), Query{Key: r.Key})
+	earlier, err := k.store.List(context.WithoutCancel(ctx), Query{Key: r.Key, Brief: true})
 	if err != nil || len(earlier) == 0 {
 		return Outcome{}, false, err
-	} else if earlier[0].Request != r.Request {
+	} else if old := earlier[0]; old.State == Done && time.Now().After(old.Expires) { // and not yet trimmed
+		return Outcome{}, false, k.store.Trim(context.WithoutCancel(ctx), time.Now().Add(time.Millisecond), k.options.Room)
+	} else if old.Request != r.Request {
 		return Outcome{}, true, ErrKeyReused
 	}
 	outcome, err := k.Resume(ctx, earlier[0].ID)
@@ -146,7 +150,8 @@ func (q *request) screen(v view) *Error {
 			no = &Error{Status: InvalidArguments, Message: "invalid arguments: " + err.Error()}
 		}
 	}
-	r.Logged, q.secrets = v.forLog(q.Tool, q.Arguments, no == nil)
+	q.redacted, q.secrets = v.redact(q.Tool, q.Arguments, no == nil)
+	r.Logged = abridge(q.redacted, no == nil)
 	if q.entry = e; e != nil {
 		r.Risk, r.Signature, r.Policy = e.Risk, e.signature, e.pin.Policy
 	}
@@ -184,7 +189,7 @@ func (k *Kit) refuse(ctx context.Context, q *request, no *Error) (Outcome, error
 	r.Key, r.Durable = "", false
 	k.conclude(r, no.Status, no.Message)
 	event := r.event(ToolFinished)
-	event.Error = scrub(event.Error, q.secrets)
+	event.scrub(q.secrets)
 	if len(event.Arguments) > 2*maxLoggedRefused {
 		r.Logged = abridge(r.Logged, false)
 		event.Arguments = r.Logged
@@ -211,6 +216,8 @@ func (r *Record) outcome() Outcome {
 	case r.Awaiting != "":
 		o.Status, o.Approval = PendingApproval, r.Awaiting
 		o.Error = fmt.Sprintf("the code is paused until a person decides on its call %s, and will carry on from there. %s", r.Awaiting, patience)
+	case r.Status == OK && r.Value == nil:
+		o.Error = "the call succeeded, but its value is no longer kept"
 	case r.State != Done:
 		o.Status, o.Error = Running, "the call has not ended yet; ask for its outcome again by its id"
 	}

@@ -110,7 +110,7 @@ func TestEachAgentAndSubjectHasItsOwnView(t *testing.T) {
 			}
 		}
 	}
-	if o := k.As("b", "", "refnd", ""); strings.Contains(o.Error, "refund") || !errors.Is(k.Grant(ctx, "c", "", "x"), toolkit.ErrUnknown) {
+	if o := k.As("b", "", "refnd", ""); strings.Contains(o.Error, "refund") || !errors.Is(k.Grant(ctx, "c", "", "x"), toolkit.ErrUnknown) || k.Withdraw(ctx, "a", "", "typo") == nil {
 		t.Errorf("got %s", o.Error)
 	}
 }
@@ -323,7 +323,11 @@ func TestACallThatCannotBeLoggedDoesNotRun(t *testing.T) {
 	k := New(t, toolkit.Options{}, counted(&runs, toolkit.Spec{Name: "t"}), counted(&runs, pay))
 	approved := k.Do("pay", "")
 	Check(t, k.Decide(t.Context(), approved.ID, toolkit.Decision{Approve: true}))
+	undecided := k.Do("pay", "")
 	k.BreakLog(errors.New("full"))
+	if k.Decide(t.Context(), undecided.ID, toolkit.Decision{Approve: true}) == nil || Must(k.Backlog(t.Context()))(t) != 1 {
+		t.Error("an approval took effect without being logged")
+	}
 	_, plain := k.Call(t.Context(), toolkit.Call{Tool: "t"})
 	_, gated := k.Call(t.Context(), toolkit.Call{Tool: "pay"})
 	if _, resumed := k.Wait(t.Context(), approved.ID); plain == nil || gated == nil || resumed == nil || runs.Load() > 0 {
@@ -343,8 +347,11 @@ func TestSecretsStayOutOfTheLogAndTheStore(t *testing.T) {
 	}
 	store := toolkit.MemoryStore()
 	k := New(t, toolkit.Options{Store: store}, Must(toolkit.Func(toolkit.Spec{Name: "login", Description: "Log in.", Secret: []string{"password"}},
-		func(_ context.Context, in login) (any, error) { return nil, fmt.Errorf("refused %v", in) }))(t))
-	o := k.Do("login", `{"user": "ann", "cards": "[{\"pin\": \"SECRET1\"}]", "password": "SECRET2"}`)
+		func(ctx context.Context, in login) (any, error) {
+			toolkit.InvocationOf(ctx).Report(toolkit.Report{Read: []string{"/" + in.Password}, Denials: []toolkit.Denial{{Path: in.Password}}})
+			return nil, fmt.Errorf("refused %q", in)
+		}))(t))
+	o := k.Do("login", `{"user": "ann", "cards": "[{\"pin\": \"SECRET1\"}]", "password": "SECRET\\2"}`)
 	Want(t, k.Settle(o, true), toolkit.Failed, "SECRET1")
 	for _, arguments := range []string{`{"pasword": "SECRET"}`, `{"cards": "[{\"pin\": \"SECRET\"}]"}`, `{"password": "SECRET"`, `{"user": 1, "password": ["SECRET"]}`} {
 		Want(t, k.Do("login", arguments), toolkit.InvalidArguments)
@@ -354,6 +361,39 @@ func TestSecretsStayOutOfTheLogAndTheStore(t *testing.T) {
 	if text := string(Must(json.Marshal([]any{k.Log(), record.Arguments, record.Logged, Must(k.Recent(t.Context(), 9))(t)}))(t)); strings.Contains(text, "SECRET") || !strings.Contains(text, `"user":"ann"`) {
 		t.Errorf("got %s", text)
 	}
+}
+
+func TestPaddingPushesNothingOutOfTheLog(t *testing.T) {
+	k := New(t, toolkit.Options{}, Tool(pay, Echo))
+	memo := strings.Repeat("x", 200_000)
+	Want(t, k.Settle(k.Do("pay", fmt.Sprintf(`{"memo": %q, "transfer": {"memo": %[1]q, "to": "ACCT"}}`, memo)), true), toolkit.OK)
+	for i, e := range k.Log() {
+		if text := string(e.Arguments); !strings.Contains(text, `"to":"ACCT"`) || strings.Contains(text, memo) != (i == 0) || i > 0 && len(text) > 70_000 {
+			t.Errorf("%s has %d bytes: %.100s", e.Type, len(text), text)
+		}
+	}
+}
+
+func TestWhoRunsAnApprovedCall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var atHome, elsewhere atomic.Int32
+		options := toolkit.Options{Store: toolkit.MemoryStore(), Retention: time.Minute}
+		home, other, outdated := New(t, options, counted(&atHome, pay)), New(t, options, counted(&elsewhere, pay)), New(t, options)
+		go outdated.Serve(t.Context())
+		o := other.Do("pay", "")
+		Check(t, outdated.Decide(t.Context(), o.ID, toolkit.Decision{Approve: true}))
+		time.Sleep(time.Second)
+		Want(t, Must(other.Wait(t.Context(), o.ID))(t), toolkit.OK)
+
+		go home.Serve(t.Context())
+		synctest.Wait()
+		keyed := toolkit.Call{Tool: "pay", Key: "k"}
+		if Want(t, other.Settle(Must(home.Call(t.Context(), keyed))(t), true), toolkit.OK); atHome.Load() != 1 || elsewhere.Load() != 1 {
+			t.Errorf("%d runs at home, %d elsewhere", atHome.Load(), elsewhere.Load())
+		}
+		time.Sleep(2 * time.Minute)
+		Want(t, Must(home.Call(t.Context(), keyed))(t), toolkit.PendingApproval) // the key has expired
+	})
 }
 
 func TestASlowSubscriberStallsNothing(t *testing.T) {

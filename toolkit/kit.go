@@ -34,8 +34,8 @@ type Options struct {
 
 	ApprovalTTL time.Duration // how long a call waits for a decision, and again to be run; default 1 h
 	Retention   time.Duration // how long an outcome is kept; default 24 h
-	// Room is about how many bytes the outcomes may take. Beyond it, the oldest that have no idempotency
-	// key go early. The default is 64 MiB.
+	// Room is about how many bytes the outcomes may take. Beyond it, the oldest go early; one that has an
+	// idempotency key loses only its value. The default is 64 MiB.
 	Room int64
 	// Lease is how long after its process dies a running call becomes UnknownOutcome; default 10 s.
 	Lease time.Duration
@@ -68,11 +68,14 @@ type Kit struct {
 	catalog atomic.Pointer[catalog]
 	editing sync.Mutex
 	asking  sync.Mutex // counting the pending calls, and adding one
+	asked   []string   // under asking: the calls made pending that Serve has yet to hear of
 
 	admission   admission
 	subscribers subscribers
-	written     atomic.Int64 // bytes of records since the last trim
-	trimmed     atomic.Int64 // when that was
+	serving     atomic.Bool
+	decisions   chan struct{} // wakes Serve
+	written     atomic.Int64  // bytes of records since the last trim
+	trimmed     atomic.Int64  // when that was
 
 	mu      sync.Mutex
 	flights map[string]*flight
@@ -93,6 +96,7 @@ func New(options Options) *Kit {
 		k.logger = zap.NewNop()
 	}
 	k.admission = newAdmission(options.Total, options.PerAgent)
+	k.decisions = make(chan struct{}, 1)
 	k.subscribers.missed = map[chan Event]int{}
 	k.catalog.Store(new(newCatalog(options.Agents, options.Lock, nil)))
 	return k

@@ -104,7 +104,12 @@ func (m *memory) Trim(_ context.Context, now time.Time, room int64) error {
 	defer m.mu.Unlock()
 	for _, goes := range []func(*Record) bool{
 		func(r *Record) bool { return r.Expires.Before(now) },
-		func(r *Record) bool { return m.size > room && r.Key == "" },
+		func(r *Record) bool {
+			if m.size > room && r.Key != "" {
+				m.size, r.Value = m.size-int64(len(r.Value)), nil
+			}
+			return m.size > room && r.Key == ""
+		},
 	} {
 		for e := m.order.Front(); e != nil; {
 			r, next := e.Value.(*Record), e.Next()

@@ -31,8 +31,15 @@ func (k *Kit) update(ctx context.Context, r Record, change func(*Record) bool) (
 
 // end concludes a call that is not running here, if why still gives a reason to.
 func (k *Kit) end(ctx context.Context, r Record, why func(*Record) *Error) (Record, error) {
+	if why(&r) == nil || r.State == Done {
+		return r, nil
+	}
+	r, err := k.store.Get(ctx, r.ID) // it may have been brief
+	if err != nil {
+		return r, err
+	}
 	var was State
-	r, err := k.update(ctx, r, func(r *Record) bool {
+	r, err = k.update(ctx, r, func(r *Record) bool {
 		was = ""
 		if no := why(r); no != nil && r.State != Done {
 			if was = r.State; was == Pending {
@@ -101,9 +108,9 @@ func (k *Kit) current(ctx context.Context, id string) (Record, error) {
 	return k.end(ctx, r, k.overdue)
 }
 
-// open is current for all the calls that have not ended, the newest first.
+// open is current for all the calls that have not ended, the newest first. The records are brief.
 func (k *Kit) open(ctx context.Context) ([]Record, error) {
-	records, err := k.store.List(ctx, Query{States: []State{Pending, Approved, Claimed}})
+	records, err := k.store.List(ctx, Query{States: []State{Pending, Approved, Claimed}, Brief: true})
 	for i := 0; i < len(records) && err == nil; i++ {
 		if records[i], err = k.end(ctx, records[i], k.overdue); errors.Is(err, ErrUnknown) {
 			records[i].State, err = Done, nil

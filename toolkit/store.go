@@ -23,7 +23,7 @@ type Store interface {
 	// List returns the records that match, the newest first. It may leave out their Values.
 	List(ctx context.Context, q Query) ([]Record, error)
 	// Trim removes the Done records that expired before now. While those that are left take more than
-	// about room bytes, it also removes the oldest that have no Key.
+	// about room bytes, it also removes the oldest, or if they have a Key, their Values.
 	Trim(ctx context.Context, now time.Time, room int64) error
 
 	// Grants returns the tools that were granted (true) or withdrawn (false). The caller does not change the map.
@@ -47,6 +47,7 @@ type Query struct {
 	States []State // any, if empty
 	Key    string  // any, if empty
 	Limit  int     // none, if 0
+	Brief  bool    // the records need not have their Arguments and Logged
 }
 
 // Matches reports whether the query selects a record.
@@ -77,14 +78,18 @@ type Record struct {
 	// Arguments are exact, and kept only while the call waits. Logged is them as the log has them.
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	Logged    json.RawMessage `json:"logged,omitempty"`
+	Size      int             `json:"size,omitempty"` // of Arguments
 	Risk      Risk            `json:"risk,omitempty"`
 	Signature string          `json:"signature,omitempty"`
 	Policy    string          `json:"policy,omitempty"`
 	Scope     string          `json:"scope,omitempty"`
 
-	Decision string `json:"decision,omitempty"` // as in Event
-	Approver string `json:"approver,omitempty"`
-	Decider  string `json:"decider,omitempty"` // the kit that recorded it
+	Decision string    `json:"decision,omitempty"` // as in Event
+	Approver string    `json:"approver,omitempty"`
+	Decider  string    `json:"decider,omitempty"` // the kit that recorded it
+	Decided  time.Time `json:"decided,omitzero"`
+	// Home is the serving kit that took the call. It has the caller's sessions, so it is given time to claim first.
+	Home string `json:"home,omitempty"`
 	// Owner holds the call until Lease: a Claimed one, or one that only its paused script may run.
 	Owner string    `json:"owner,omitempty"`
 	Lease time.Time `json:"lease,omitzero"`

@@ -9,8 +9,12 @@ import (
 	"go.uber.org/zap"
 )
 
-// pollTime is how soon a kit notices what another process has done.
-const pollTime = 100 * time.Millisecond
+const (
+	// pollTime is how soon a kit notices what another process has done.
+	pollTime = 100 * time.Millisecond
+	// headStart is how long an approved call is left to its Home.
+	headStart = 2 * time.Second
+)
 
 // Wait waits for a call to end, through its approval. If the call is approved and nobody has claimed it,
 // this kit runs it, once among all that share the store. When ctx ends, Wait returns the outcome so far,
@@ -79,7 +83,9 @@ func (k *Kit) claim(ctx context.Context, q *request) (*flight, Outcome, error) {
 		return notHere(NotFound, "the call is approved, but belongs to another configuration; resume it with that one")
 	}
 	release := func() {}
-	if !r.Tethered {
+	if r.Home != "" && r.Home != k.id && time.Since(r.Decided) < headStart {
+		return nil, r.outcome(), nil
+	} else if !r.Tethered {
 		if release = k.admission.admit(ctx, r.Agent); release == nil && ctx.Err() != nil {
 			return nil, r.outcome(), nil //nolint:nilerr // the wait is over, and the call is as it was
 		} else if release == nil {
@@ -102,7 +108,7 @@ func (k *Kit) claim(ctx context.Context, q *request) (*flight, Outcome, error) {
 		r, err = k.end(lasting, r, unlessClaimed(&Error{Status: InvalidArguments, Message: "invalid arguments: " + err.Error()}))
 		return nil, r.outcome(), err
 	}
-	_, q.secrets = v.forLog(r.Tool, r.Arguments, true)
+	_, q.secrets = v.redact(r.Tool, r.Arguments, true)
 	f := k.newFlight(ctx, q, release)
 	if f == nil && !k.flying(r.ID) && k.isClosed() {
 		return notHere(Busy, errClosing.Error()+"; the call is still approved")
@@ -134,7 +140,10 @@ func (k *Kit) isClosed() bool {
 func (k *Kit) Serve(ctx context.Context) {
 	var before map[string]State
 	var claiming sync.Map
+	k.serving.Store(true)
+	defer k.serving.Store(false)
 	for tick := time.Tick(2 * pollTime); ctx.Err() == nil; {
+		before = k.withAsked(before)
 		open, err := k.open(ctx)
 		if err != nil && !errors.Is(err, ctx.Err()) {
 			k.logger.Error("the store cannot be read", zap.Error(err))
@@ -148,15 +157,41 @@ func (k *Kit) Serve(ctx context.Context) {
 			if _, already := claiming.LoadOrStore(r.ID, true); !already {
 				go func() {
 					defer claiming.Delete(r.ID)
-					if f, _, _ := k.claim(ctx, &request{record: r}); f != nil {
-						f.fly()
-					}
+					k.volunteer(ctx, r)
 				}()
 			}
 		}
 		select {
 		case <-tick:
+		case <-k.decisions:
 		case <-ctx.Done():
+		}
+	}
+}
+
+// withAsked adds the calls that this kit has made pending, since another may decide one between two looks.
+func (k *Kit) withAsked(states map[string]State) map[string]State {
+	k.asking.Lock()
+	defer k.asking.Unlock()
+	if states != nil {
+		for _, id := range k.asked {
+			states[id] = Pending
+		}
+		k.asked = nil
+	}
+	return states
+}
+
+// volunteer runs an approved call if this kit has its tool as it was. If not, it may be this kit that is
+// out of date, so the call is left for another.
+func (k *Kit) volunteer(ctx context.Context, r Record) {
+	v, err := k.view(ctx, r.Agent, r.Subject)
+	if err != nil || v.obsolete(&r) != nil {
+		return
+	}
+	if r, err = k.store.Get(ctx, r.ID); err == nil && r.State == Approved {
+		if f, _, _ := k.claim(ctx, &request{record: r}); f != nil {
+			f.fly()
 		}
 	}
 }
@@ -169,6 +204,9 @@ func (k *Kit) announce(ctx context.Context, before map[string]State, open []Reco
 			now[r.ID] = r.State
 		}
 		if before != nil && before[r.ID] == "" && r.State == Pending && r.Writer != k.id {
+			if whole, err := k.store.Get(ctx, r.ID); err == nil {
+				r = whole
+			}
 			k.publish(r.event(ApprovalRequested))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // The first byte of a message from the driver. The script can send these too, in any order and with
 // anything after them.
 const (
-	// wantRequest is answered with a header in JSON, a line feed, and the body: a script, a package or arguments.
+	// wantRequest is answered with a header, a line feed, and the body: a script, a package or arguments.
 	wantRequest = '?'
 	// giveReport is followed by a report in JSON.
 	giveReport = '!'
@@ -34,15 +34,18 @@ const (
 	maxAnswer = 8 << 20
 )
 
+// header is sent as its first four fields and then the rest as JSON, with spaces between. The usual call
+// has none of the rest, and is spared the guest's JSON parser.
 type header struct {
-	Mode     string            `json:"mode"` // script, cell, load, check or call
-	Filename string            `json:"filename"`
-	Args     []string          `json:"args"`
-	Env      map[string]string `json:"env"`
-	Limit    int               `json:"limit"`
-	Fresh    bool              `json:"fresh"` // asks for new random numbers
-	Inputs   map[string]any    `json:"inputs"`
-	Tool     int               `json:"tool"`
+	Mode  string `json:"-"` // script, cell, load, check or call
+	Limit int    `json:"-"`
+	Fresh bool   `json:"-"` // asks for new random numbers
+	Tool  int    `json:"-"`
+
+	Filename string            `json:"filename,omitempty"` // for a script, /work/script.py by default
+	Args     []string          `json:"args,omitempty"`
+	Env      map[string]string `json:"env,omitempty"`
+	Inputs   map[string]any    `json:"inputs,omitempty"`
 }
 
 type report struct {
@@ -61,15 +64,13 @@ type conversation struct {
 }
 
 func newConversation(h header, r Request) (*conversation, error) {
-	h.Args, h.Env, h.Inputs = append([]string{}, r.Args...), r.Policy.Env(), r.Inputs
-	if h.Limit = int(min(max(r.Policy.Limits().Output, minText), maxText)); h.Inputs == nil {
-		h.Inputs = map[string]any{}
-	}
-	text, err := json.Marshal(h)
+	h.Args, h.Env, h.Inputs, h.Limit = r.Args, r.Policy.Env(), r.Inputs, int(min(max(r.Policy.Limits().Output, minText), maxText))
+	rest, err := json.Marshal(h)
 	if err != nil {
 		return nil, fmt.Errorf("the inputs: %w", err)
 	}
-	return &conversation{request: append(append(text, '\n'), r.Code...), limit: h.Limit, tools: r.Tools}, nil
+	request := fmt.Appendf(nil, "%s %d %t %d %s\n%s", h.Mode, h.Limit, h.Fresh, h.Tool, bytes.TrimPrefix(rest, []byte("{}")), r.Code)
+	return &conversation{request: request, limit: h.Limit, tools: r.Tools}, nil
 }
 
 // reply keeps the first report and answer, and leaves them unread until the guest has ended, so that

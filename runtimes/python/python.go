@@ -49,7 +49,7 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 	py := &Interpreter{close: sync.OnceValue(func() error { return errors.Join(module.Close(), img.Close()) })}
 	patient, err := policy.New(policy.Spec{Limits: policy.Limits{Timeout: 10 * time.Minute}})
 	if err == nil {
-		py.snapshot, err = module.Snapshot(ctx, img.ID, engine.Call{Export: driver.Boot, Policy: patient})
+		py.snapshot, err = module.Snapshot(ctx, img.ID, engine.Call{Export: driver.Boot, Policy: patient, Scratch: true})
 	}
 	if err != nil {
 		return nil, errors.Join(err, py.Close())

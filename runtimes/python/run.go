@@ -75,6 +75,9 @@ func (py *Interpreter) Run(ctx context.Context, request Request) (*Result, error
 		call.Files = []engine.Input{{Path: filename, Data: []byte(request.Code), Unlisted: true}}
 		filename = "/work/" + filename
 	}
+	if filename == "/work/script.py" {
+		filename = ""
+	}
 	result, _, err := py.run(ctx, header{Mode: "script", Filename: filename, Fresh: true}, request, call)
 	return result, err
 }

@@ -47,7 +47,10 @@ type Config struct {
 	approvers []principal
 }
 
-type pythonSettings struct{ policy namedPolicy }
+type pythonSettings struct {
+	policy    namedPolicy
+	tightened *policy.Policy
+}
 
 // namedPolicy is a policy, which may be nil, and the path that it was named by.
 type namedPolicy struct {
@@ -111,16 +114,15 @@ func LoadState(path string) (*Config, error) {
 // ForPolicy returns the configuration of a user who has none: execute_python under a policy, which may be
 // nil, and the user's own state folder.
 func ForPolicy(pol *policy.Policy, image string) *Config {
-	return &Config{python: &pythonSettings{namedPolicy{pol, pol.File()}}, image: image}
+	return &Config{python: &pythonSettings{policy: namedPolicy{pol, pol.File()}}, image: image}
 }
 
-// Tighten returns a copy in which execute_python has lower limits, as by policy.Policy.Tighten. A lock has to
-// have been made with the same.
+// Tighten returns a copy in which execute_python has lower limits, as by policy.Policy.Tighten.
 func (c *Config) Tighten(to policy.Limits) (_ *Config, err error) {
 	tight := *c
 	if c.python != nil && to != (policy.Limits{}) {
 		tight.python = new(*c.python)
-		tight.python.policy.Policy, err = c.python.policy.Tighten(to)
+		tight.python.tightened, err = c.python.policy.Tighten(to)
 	}
 	return &tight, err
 }

@@ -89,7 +89,7 @@ func (c *Config) readPython(r *reader, n *yamlfile.Node) {
 	}
 	fields := r.fields(n, "policy", "image", "sessions", "enabled")
 	if pol := c.readPolicy(r, fields["policy"]); fields["enabled"] == nil || r.bool(fields["enabled"]) {
-		c.python = &pythonSettings{pol}
+		c.python = &pythonSettings{policy: pol}
 	}
 	sessions := r.fields(fields["sessions"], "max", "memory", "idle")
 	c.image, c.sessions = r.word(fields["image"]), sandboxed.SessionLimits{

@@ -2,9 +2,11 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +49,8 @@ func (s *set) reach(m *member) []*member {
 	return found
 }
 
+var bareVariable = regexp.MustCompile(`\$[A-Z_][A-Z0-9_]+`)
+
 // survey looks for what is valid, but probably more than was meant.
 func (s *set) survey() {
 	for _, name := range s.names() {
@@ -68,16 +72,23 @@ func (s *set) survey() {
 				s.warn(at, "the policy of %s names the tool %s, which does not exist; %s", name, called, yamlfile.Suggest(called, s.names()))
 			}
 		}
-		if limit := m.policy.Limits().Timeout; m.policy.Policy != nil && m.Timeout > limit {
+		if limit := m.policy.Limits().Timeout; (m.policy.Policy != nil || m.source == nil) && m.Timeout > limit {
 			s.warn(at, "%s has a timeout of %v, but its policy stops it after %v", name, m.Timeout, limit)
 		}
 		if m.MaxRetries > 0 && !m.Idempotent {
 			s.warn(at, "%s has max_retries, but is not idempotent, so it is never retried", name)
 		}
+		if presets, _ := json.Marshal(m.Presets); secret.Names(string(presets)) != nil {
+			s.warn(at, "%s has ${...} in a preset, which is taken as it is; variables work in URLs and headers", name)
+		}
 		if m.source == nil || m.source.http == nil {
 			continue
 		}
-		for _, variable := range secret.Names(m.source.http.URL + strings.Join(slices.Sorted(maps.Values(m.source.http.Headers)), " ")) {
+		written := m.source.http.URL + " " + strings.Join(slices.Sorted(maps.Values(m.source.http.Headers)), " ")
+		if bare := bareVariable.FindString(written); bare != "" {
+			s.warn(at, "%s sends %s as it is; for a variable, write ${%s}", name, bare, bare[1:])
+		}
+		for _, variable := range secret.Names(written) {
 			if os.Getenv(variable) == "" {
 				s.warn(at, "%s needs the variable %s, which is not set", name, variable)
 			}

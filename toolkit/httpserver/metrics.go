@@ -28,8 +28,8 @@ func newMetrics(ctx context.Context, kit *toolkit.Kit, sessions *sandboxed.Sessi
 		public.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(value()) })
 	}
 	gauge("belljar_approvals_pending", "Calls that await a decision.", func() int64 {
-		approvals, _ := kit.Approvals(context.WithoutCancel(ctx))
-		return int64(len(approvals))
+		count, _ := kit.Backlog(context.WithoutCancel(ctx))
+		return int64(count)
 	})
 	if sessions != nil {
 		gauge("belljar_sessions", "Live Python sessions.", func() int64 { count, _ := sessions.Usage(); return int64(count) })

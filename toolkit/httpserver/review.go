@@ -57,7 +57,6 @@ func (s *Server) decide(r *request) error {
 	if err != nil {
 		return err
 	}
-	_, _ = s.await(r, id, 0, false) // starts it if there is room, and otherwise Kit.Serve will
 	return r.reply(http.StatusOK, map[string]string{"id": id, "decision": word})
 }
 

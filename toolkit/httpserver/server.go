@@ -94,7 +94,7 @@ var routes = []route{
 }
 
 // New returns a server. When ctx ends, so do its event streams and its waits for a person, which lets an
-// http.Server shut down. Calls go on: they are the kit's.
+// http.Server shut down. Calls go on: they are the kit's, whose Serve should be running.
 func New(ctx context.Context, kit *toolkit.Kit, options Options) *Server {
 	if options.Logger == nil {
 		options.Logger = zap.NewNop()

@@ -113,7 +113,7 @@ func (t *target) reply(in *toolkit.Invocation, code int, body []byte, secrets *s
 	succeeded := code >= 200 && code < 300
 	switch {
 	case code >= 300 && code < 400:
-		return nil, toolkit.Refuse("%s, and redirects are not followed; tell the operator", status)
+		return nil, toolkit.Refuse("%s, and redirects are not followed; the request itself was made and may have taken effect, so tell the operator and do not repeat it", status)
 	case int64(len(body)) > t.MaxReply:
 		return nil, toolkit.Refuse("%s, with more than the %d bytes that may be returned; the request itself was made, so ask for less only if it is safe to repeat", status, t.MaxReply)
 	case succeeded && len(bytes.TrimSpace(body)) == 0:

@@ -88,6 +88,10 @@ func TestASecretNeverReachesAResultOrTheLog(t *testing.T) {
 	if strings.Contains(text, token[:6]) || strings.Contains(text, url.QueryEscape(token)) || strings.Contains(text, "czNjcjN0") || strings.Count(text, "[redacte") < 5 {
 		t.Errorf("got %s", text)
 	}
+	echo := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.Host, r.URL.Path) }))
+	defer echo.Close()
+	t.Setenv("HOOK", echo.URL+"/hooks/0123456789abcdef")
+	Want(t, New(t, toolkit.Options{}, Must(httptool.New(spec, httptool.Endpoint{URL: "${HOOK}"}))(t)).Do("t", ""), toolkit.OK, echo.URL[len("http://"):]+"/hooks/[redacted]")
 	t.Setenv("TOKEN", "")
 	Want(t, k.Do("t", `{"id": 1}`), toolkit.Failed, "TOKEN is not set")
 }

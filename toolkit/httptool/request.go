@@ -77,7 +77,7 @@ func (t *target) request(ctx context.Context, in *toolkit.Invocation, secrets *s
 	if err != nil {
 		return nil, err
 	}
-	address := strings.TrimSuffix(secrets.Expand(t.origin, nil), "/") + path + query
+	address := strings.TrimSuffix(secrets.Address(t.origin), "/") + path + query
 	request, err := http.NewRequestWithContext(ctx, t.Method, address, body)
 	if err == nil {
 		request.Header.Set("Accept", "application/json, */*;q=0.5")

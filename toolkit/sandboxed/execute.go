@@ -35,7 +35,9 @@ type Executor struct {
 	Interpreter func() (*python.Interpreter, error)
 	Image       string // the interpreter's, for the description and the lock; default image.Base
 	Policy      *policy.Policy
-	Sessions    *Sessions // default: new ones
+	// Tightened, if set, is Policy with lower limits. Calls run under it, while a lock still pins Policy.
+	Tightened *policy.Policy
+	Sessions  *Sessions // default: new ones
 	// Out, if set, gets the files that each call wrote in /work.
 	Out *engine.OutFolder
 }
@@ -55,12 +57,12 @@ func (e Executor) Tool() *toolkit.Tool {
 	if e.Image = cmp.Or(e.Image, image.Base); e.Sessions == nil {
 		e.Sessions = NewSessions(SessionLimits{})
 	}
-	sandbox := describe(e.Policy)
-	sandbox.Builtin = true
+	sandbox, timeout := describe(e.Policy), e.Policy.Limits().Timeout
+	sandbox.Builtin, e.Policy = true, cmp.Or(e.Tightened, e.Policy)
 	return &toolkit.Tool{
 		Spec: toolkit.Spec{
 			Name: ExecuteName, Description: e.description(), Parameters: []byte(executeParameters),
-			Risk: toolkit.Medium, Timeout: e.Policy.Limits().Timeout, Version: "image " + e.Image,
+			Risk: toolkit.Medium, Timeout: timeout, Version: "image " + e.Image,
 		},
 		Sandbox: sandbox,
 		Check: func(_ context.Context, in *toolkit.Invocation) error {
@@ -160,6 +162,9 @@ func (e Executor) run(ctx context.Context, in *toolkit.Invocation, digest string
 	}
 	b.finish(result)
 	value.fill(result, b.calls)
+	if result.Changes != nil && value.Session != "" {
+		value.Note += " The session's later calls will not see the staged writes until a person applies them."
+	}
 	if e.Out != nil && len(result.Files) > 0 {
 		if err := e.Out.Save(context.WithoutCancel(ctx), result); err != nil {
 			in.Report(toolkit.Report{Fault: err.Error()})

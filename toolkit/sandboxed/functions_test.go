@@ -104,11 +104,41 @@ def checked(n: int, other: int = 0): return n`, allowing(t, policy.Spec{Mounts: 
 	Want(t, k.Settle(k.Do("checked", `{"n": 0}`), true), toolkit.OK)
 }
 
+func TestChecksAndFieldsAsPeopleWriteThem(t *testing.T) {
+	for check, passes := range map[string]bool{
+		"lambda v: re.fullmatch('a', v)": true, "lambda v: re.fullmatch('b', v)": false, "lambda v: None if re.match('a', v) else 'no'": true,
+		"lambda x: x == 'a'": true, "lambda args: args['v'] == 'a'": true, "lambda **k: k['v'] == 'b'": false,
+		"lambda v: []": true, "lambda v: ['no']": false, "lambda v: (True, 'yes')": true, "lambda v: (False, 'no')": false, "lambda v: {'v': 'no'}": false,
+	} {
+		if o := New(t, toolkit.Options{}, functions(t, "import re\n@tool(validate="+check+")\ndef f(v: str): pass", nil)...).Do("f", `{"v": "a"}`); o.Success != passes {
+			t.Errorf("%s: %+v", check, o)
+		}
+	}
+	k := New(t, toolkit.Options{}, functions(t, `
+@tool
+def f(n: float | int = Field(gt=0), pin: str | None = Field(None, secret=True)):
+    """Do.
+
+    Args:
+        n: A number.
+            Example: 5
+        pin: The PIN.
+    """
+    return n, pin`, nil)...)
+	Want(t, k.Do("f", `{"n": 1234567890123456789}`), toolkit.OK, "[1234567890123456789,null]")
+	Want(t, k.Do("f", `{"n": -1}`), toolkit.InvalidArguments)
+	Want(t, k.Do("f", ""), toolkit.InvalidArguments, "n: is required")
+	if got := string(Must(k.Tools(t.Context(), "", ""))(t)[0].Parameters); !strings.Contains(got, `"A number. Example: 5"`) || !strings.Contains(got, `"writeOnly":true,"description":"The PIN."`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestBadToolFilesSayWhy(t *testing.T) {
 	pol := allowing(t, policy.Spec{Mounts: []policy.Mount{{Host: t.TempDir(), Guest: "/m"}}})
 	for source, want := range map[string]string{
 		"def f(:": "line 2", "x = 1": "no function marked", "import beside": "name their folder", "open('/m/x')": "no mount is in reach", "exit()": "exited",
 		"@tool(needs_approval=True)\ndef f(): pass": "no option 'needs_approval'", "@tool(idempotent='no')\ndef f(): pass": "idempotent cannot be a string",
+		"@staticmethod\n@tool\ndef f(): pass": "put @tool first", "class C:\n @tool\n def f(self): pass": "a method",
 		"@tool\ndef f(*a): pass": "*args", "@tool\ndef f(a: complex): pass": "the tool f: a: <class 'complex'> has no form",
 	} {
 		dir := treetest.Make(t, map[string]string{"t.py": "from belljar import tool\n" + source})

@@ -25,11 +25,11 @@ import (
 // formatVersion is the database's user_version.
 const formatVersion = 1
 
-// A record is JSON, apart from its value. The other columns repeat what is searched.
+// A record is JSON, apart from the three large parts that come last. The other columns repeat what is searched.
 const tables = `
 CREATE TABLE calls (
 	id TEXT PRIMARY KEY, revision INTEGER NOT NULL, state TEXT NOT NULL, key TEXT UNIQUE,
-	expires INTEGER NOT NULL, size INTEGER NOT NULL, record BLOB NOT NULL, value BLOB
+	expires INTEGER NOT NULL, size INTEGER NOT NULL, record BLOB NOT NULL, logged BLOB, arguments BLOB, value BLOB
 );
 CREATE INDEX calls_by_state ON calls (state);
 CREATE TABLE grants (
@@ -109,37 +109,47 @@ func (s *Store) write(ctx context.Context, durable bool, statement string, value
 }
 
 func (s *Store) put(ctx context.Context, statement string, r toolkit.Record) (bool, error) {
-	value := []byte(r.Value)
-	r.Value = nil
+	logged, arguments, value := []byte(r.Logged), []byte(r.Arguments), []byte(r.Value)
+	r.Logged, r.Arguments, r.Value = nil, nil, nil
 	text, err := tree.Marshal(r)
 	if err != nil {
 		return false, err
 	}
 	key := sql.NullString{String: r.Key, Valid: r.Key != ""}
-	return s.write(ctx, r.Durable, statement, r.ID, r.Revision, string(r.State), key, r.Expires.UnixMilli(), len(text)+len(value), []byte(text), value)
+	return s.write(ctx, r.Durable, statement, r.ID, r.Revision, string(r.State), key, r.Expires.UnixMilli(),
+		len(text)+len(logged)+len(arguments)+len(value), []byte(text), logged, arguments, value)
 }
 
 // Create is as in toolkit.Store.
 func (s *Store) Create(ctx context.Context, r toolkit.Record) (bool, error) {
-	return s.put(ctx, "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING", r)
+	return s.put(ctx, "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO NOTHING", r)
 }
 
 // Swap is as in toolkit.Store.
 func (s *Store) Swap(ctx context.Context, r toolkit.Record) (bool, error) {
-	return s.put(ctx, "UPDATE calls SET revision = ?2, state = ?3, key = ?4, expires = ?5, size = ?6, record = ?7, value = ?8 WHERE id = ?1 AND revision = ?2 - 1", r)
+	return s.put(ctx, "UPDATE calls SET revision = ?2, state = ?3, key = ?4, expires = ?5, size = ?6, record = ?7, logged = ?8, arguments = ?9, value = ?10 "+
+		"WHERE id = ?1 AND revision = ?2 - 1", r)
 }
 
 // Get is as in toolkit.Store.
-func (s *Store) Get(ctx context.Context, id string) (r toolkit.Record, err error) {
-	var text, value []byte
-	switch err = s.quick.QueryRowContext(context.WithoutCancel(ctx), "SELECT record, value FROM calls WHERE id = ?", id).Scan(&text, &value); {
-	case errors.Is(err, sql.ErrNoRows):
-		return r, toolkit.ErrUnknown
-	case err == nil:
+func (s *Store) Get(ctx context.Context, id string) (toolkit.Record, error) {
+	r, err := scan(s.quick.QueryRowContext(context.WithoutCancel(ctx), "SELECT record, logged, arguments, value FROM calls WHERE id = ?", id).Scan)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = toolkit.ErrUnknown
+	}
+	return r, err
+}
+
+func scan(row func(...any) error) (r toolkit.Record, err error) {
+	var text []byte
+	var parts [3][]byte
+	if err = row(&text, &parts[0], &parts[1], &parts[2]); err == nil {
 		err = json.Unmarshal(text, &r)
 	}
-	if len(value) > 0 {
-		r.Value = value
+	for i, to := range []*json.RawMessage{&r.Logged, &r.Arguments, &r.Value} {
+		if len(parts[i]) > 0 {
+			*to = parts[i]
+		}
 	}
 	return r, err
 }
@@ -160,7 +170,10 @@ func (s *Store) each(ctx context.Context, query string, values []any, row func(*
 
 // List is as in toolkit.Store.
 func (s *Store) List(ctx context.Context, q toolkit.Query) (records []toolkit.Record, _ error) {
-	query, values := "SELECT record FROM calls WHERE true", []any{}
+	query, values := "SELECT record, logged, arguments, NULL FROM calls WHERE true", []any{}
+	if q.Brief {
+		query = "SELECT record, NULL, NULL, NULL FROM calls WHERE true"
+	}
 	if len(q.States) > 0 {
 		query += " AND state IN (?" + strings.Repeat(", ?", len(q.States)-1) + ")"
 	}
@@ -174,9 +187,9 @@ func (s *Store) List(ctx context.Context, q toolkit.Query) (records []toolkit.Re
 		query, values = query+" LIMIT ?", append(values, q.Limit)
 	}
 	err := s.each(ctx, query, values, func(rows *sql.Rows) error {
-		var text []byte
-		records = append(records, toolkit.Record{})
-		return errors.Join(rows.Scan(&text), json.Unmarshal(text, &records[len(records)-1]))
+		r, err := scan(rows.Scan)
+		records = append(records, r)
+		return err
 	})
 	return records, err
 }
@@ -186,8 +199,13 @@ func (s *Store) Trim(ctx context.Context, now time.Time, room int64) error {
 	if _, err := s.write(ctx, false, "DELETE FROM calls WHERE state = 'done' AND expires < ?", now.UnixMilli()); err != nil {
 		return err
 	}
-	_, err := s.write(ctx, false, `DELETE FROM calls WHERE state = 'done' AND key IS NULL AND rowid <= (
-		SELECT max(place) FROM (SELECT rowid AS place, sum(size) OVER (ORDER BY rowid DESC) AS newer FROM calls) WHERE newer > ?)`, room)
+	var edge sql.NullInt64
+	err := s.quick.QueryRowContext(ctx, "SELECT max(place) FROM (SELECT rowid AS place, sum(size) OVER (ORDER BY rowid DESC) AS newer FROM calls) WHERE newer > ?", room).Scan(&edge)
+	for _, statement := range []string{"DELETE FROM calls WHERE key IS NULL", "UPDATE calls SET size = size - length(value), value = NULL WHERE value IS NOT NULL"} {
+		if err == nil && edge.Valid {
+			_, err = s.write(ctx, false, statement+" AND state = 'done' AND rowid <= ?", edge)
+		}
+	}
 	return err
 }
 

@@ -123,6 +123,9 @@ func describe(k jsonschema.ErrorKind) string {
 	case *kind.Pattern:
 		return "must match " + k.Want
 	case *kind.Format:
+		if k.Want == "date-time" {
+			return "must be a date and time with an offset, as in 2027-01-31T09:30:00Z"
+		}
 		return "must be a valid " + k.Want
 	case *kind.FalseSchema, *kind.Not:
 		return "is not allowed"

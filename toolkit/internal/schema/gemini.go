@@ -27,15 +27,15 @@ func Gemini(schema tree.Object) tree.Object {
 		case m.Key == "properties":
 			properties := make(tree.Object, len(object))
 			for i, p := range object {
-				properties[i] = tree.Member{Key: p.Key, Value: Gemini(p.Value.(tree.Object))}
+				properties[i] = tree.Member{Key: p.Key, Value: inner(p.Value.(tree.Object))}
 			}
 			out = out.With(m.Key, properties)
 		case m.Key == "items":
-			out = out.With(m.Key, Gemini(object))
+			out = out.With(m.Key, inner(object))
 		case m.Key == "anyOf":
 			var choices []any
 			for _, choice := range m.Value.([]any) {
-				choices = append(choices, Gemini(choice.(tree.Object)))
+				choices = append(choices, inner(choice.(tree.Object)))
 			}
 			out = out.With(m.Key, choices)
 		case slices.Contains(geminiKeywords, m.Key), isString && (m.Key == "enum" || m.Key == "format" && m.Value == "date-time"):
@@ -55,4 +55,13 @@ func Gemini(schema tree.Object) tree.Object {
 		out = out.With("anyOf", choices)
 	}
 	return out
+}
+
+// inner asks for an object of any shape as text, which the gate reads: Gemini has refused one without properties.
+func inner(schema tree.Object) tree.Object {
+	if tree.At[string](schema, "type") != "object" || len(tree.At[tree.Object](schema, "properties")) > 0 {
+		return Gemini(schema)
+	}
+	description := strings.TrimSpace(tree.At[string](schema, "description") + " (a JSON object, written as a string)")
+	return tree.Object{{Key: "type", Value: "string"}, {Key: "description", Value: description}}
 }

@@ -52,10 +52,30 @@ func (k *Keeper) Expand(text string, escape func(string) string) string {
 	})
 }
 
+// Address is Expand for the start of a URL, of which the scheme, host and port are no secret.
+func (k *Keeper) Address(text string) string {
+	var quiet Keeper
+	address := quiet.Expand(text, nil)
+	k.err = cmp.Or(k.err, quiet.err)
+	if u, err := url.Parse(address); err == nil && address != text {
+		password, _ := u.User.Password()
+		for _, part := range append(strings.FieldsFunc(u.Path+"/"+u.RawQuery, func(r rune) bool { return strings.ContainsRune("/&=", r) }), u.User.Username()) {
+			if len(part) >= tokenLength {
+				k.Add(part)
+			}
+		}
+		k.Add(password)
+	}
+	return address
+}
+
+// tokenLength is the least at which a part of a URL is taken for a token, as in a webhook's.
+const tokenLength = 12
+
 // Err is about the first variable that Expand could not use.
 func (k *Keeper) Err() error { return k.err }
 
-// shortest is the length below which a value is taken for a setting, such as a port, and not a secret.
+// shortest is the length below which a value is taken for a setting, and not a secret.
 const shortest = 4
 
 // Add remembers a value, and the forms in which a service might repeat it.
@@ -101,8 +121,8 @@ func (k *Keeper) scrub(value any) any {
 	case string:
 		return k.Text(value)
 	case json.Number:
-		if text := k.Text(string(value)); text != string(value) {
-			return text
+		if slices.Contains(k.values, string(value)) {
+			return k.Text(string(value))
 		}
 	case []any:
 		for i, item := range value {

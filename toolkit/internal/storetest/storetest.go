@@ -87,7 +87,7 @@ func trim(t *testing.T, s [2]toolkit.Store) {
 	past, future := now.Add(-time.Hour), now.Add(time.Hour)
 	for _, r := range []toolkit.Record{
 		{ID: "waiting", State: toolkit.Pending, Expires: past}, {ID: "expired", State: toolkit.Done, Expires: past, Key: "e"},
-		{ID: "keyed", State: toolkit.Done, Expires: future, Key: "k"}, {ID: "old", State: toolkit.Done, Expires: future, Value: big},
+		{ID: "keyed", State: toolkit.Done, Expires: future, Key: "k", Value: big}, {ID: "old", State: toolkit.Done, Expires: future, Value: big},
 		{ID: "new", State: toolkit.Done, Expires: future, Value: big},
 	} {
 		kittest.Must(s[0].Create(t.Context(), r))(t)
@@ -99,6 +99,9 @@ func trim(t *testing.T, s [2]toolkit.Store) {
 		if kittest.Check(t, s[0].Trim(t.Context(), now, c.room)); ids(t, s[1], toolkit.Query{}) != c.want {
 			t.Errorf("with room for %d: %s", c.room, ids(t, s[1], toolkit.Query{}))
 		}
+	}
+	if kittest.Must(s[1].Get(t.Context(), "keyed"))(t).Value != nil || kittest.Must(s[1].Get(t.Context(), "new"))(t).Value == nil {
+		t.Error("the wrong value was dropped")
 	}
 }
 

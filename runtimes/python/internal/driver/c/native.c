@@ -1,8 +1,12 @@
 /* _belljar_native: the few things that the driver cannot do in Python. */
 #include "driver.h"
 
+#include "pycore_ast.h"
+#include "pycore_compile.h"
 #include "pycore_gc.h"
 #include "pycore_interp.h"
+#include "pycore_parser.h"
+#include "pycore_pyarena.h"
 #include "pycore_pystate.h"
 
 __attribute__((import_module("belljar"), import_name("call"))) size_t host_call(const void *message, size_t length);
@@ -43,6 +47,48 @@ static PyObject *detached(PyObject *module, PyObject *const *arguments, Py_ssize
     return result;
 }
 
+/* Makes a module's last statement, if it is an expression, assign its value to a name. */
+static int keep_value(mod_ty tree, PyObject *name, PyArena *arena) {
+    asdl_stmt_seq *body = tree->v.Module.body;
+    Py_ssize_t end = asdl_seq_LEN(body) - 1;
+    stmt_ty last = end < 0 ? NULL : asdl_seq_GET(body, end);
+    if (last == NULL || last->kind != Expr_kind) {
+        return 1;
+    }
+#define PLACE last->lineno, last->col_offset, last->end_lineno, last->end_col_offset, arena
+    asdl_expr_seq *targets = _Py_asdl_expr_seq_new(1, arena);
+    expr_ty target = targets ? _PyAST_Name(name, Store, PLACE) : NULL;
+    stmt_ty assignment = target ? _PyAST_Assign(targets, last->v.Expr.value, NULL, PLACE) : NULL;
+    if (assignment != NULL) {
+        asdl_seq_SET(targets, 0, target);
+        asdl_seq_SET(body, end, assignment);
+    }
+    return assignment != NULL;
+}
+
+/* Compiles a script. Through the ast module, that takes several times as long. */
+static PyObject *compile_script(PyObject *module, PyObject *arguments) {
+    const char *text;
+    Py_ssize_t length;
+    PyObject *filename, *name;
+    if (!PyArg_ParseTuple(arguments, "s#UU", &text, &length, &filename, &name)) {
+        return NULL;
+    }
+    if (strlen(text) != (size_t)length) {
+        return PyErr_Format(PyExc_SyntaxError, "source code cannot contain null bytes");
+    }
+    PyArena *arena = _PyArena_New();
+    if (arena == NULL) {
+        return NULL;
+    }
+    PyCompilerFlags flags = _PyCompilerFlags_INIT;
+    flags.cf_flags = PyCF_SOURCE_IS_UTF8 | PyCF_IGNORE_COOKIE | PyCF_ALLOW_TOP_LEVEL_AWAIT;
+    mod_ty tree = _PyParser_ASTFromString(text, filename, Py_file_input, &flags, arena);
+    PyCodeObject *code = tree && keep_value(tree, name, arena) ? _PyAST_Compile(tree, filename, &flags, -1, arena) : NULL;
+    _PyArena_Free(arena);
+    return (PyObject *)code;
+}
+
 /* Lists, oldest first, the objects made since the snapshot that have a finalizer yet to run. */
 static PyObject *unfinalized(PyObject *module, PyObject *unused) {
     PyObject *found = PyList_New(0);
@@ -73,6 +119,7 @@ static PyObject *release_reserve(PyObject *module, PyObject *unused) {
 static PyMethodDef functions[] = {
     {"ask", ask, METH_O, NULL},
     {"detached", _PyCFunction_CAST(detached), METH_FASTCALL, NULL},
+    {"compile_script", compile_script, METH_VARARGS, NULL},
     {"unfinalized", unfinalized, METH_NOARGS, NULL},
     {"finalize", finalize, METH_O, NULL},
     {"release_reserve", release_reserve, METH_NOARGS, NULL},

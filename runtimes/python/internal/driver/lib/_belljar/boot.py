@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import os
 import sys
 
 from . import network, system
@@ -30,6 +31,9 @@ def boot() -> None:
     for name in COMMON.split():
         importlib.import_module(name)
     system.refuse_processes()
+    os.chdir("/work")
+    gc.collect()
+    gc.freeze()  # or the first call to end would close the streams
     call.warm_up()
     sys.executable = ""  # there is nothing that could be started
 

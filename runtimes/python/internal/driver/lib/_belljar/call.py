@@ -1,8 +1,10 @@
 """Serves one call: asks the host what to run, runs it, and reports how it ended."""
 
 import asyncio
+import atexit
 import inspect
 import io
+import linecache
 import logging
 import os
 import random
@@ -14,26 +16,34 @@ from typing import Any
 
 import _belljar_native as native
 
-from . import bridge, failure, library, patch, shutdown, source, sources, threads, values
+from . import bridge, failure, library, shutdown, source, sources, threads, values
 
 # The first byte of a message to the host.
 _REQUEST, _REPORT, _ANSWER = b"?", b"!", b"="
+
+_SCRIPT = "/work/script.py"
 
 _started = False
 _session_loop = asyncio.Runner()  # what one cell awaits may be bound to it in the next
 
 
 def serve() -> int:
-    header, _, body = native.ask(_REQUEST).partition(b"\n")
-    request = loads(header)
-    mode, filename, limit = request["mode"], request["filename"], request["limit"]
+    return _serve(native.ask(_REQUEST))
+
+
+def _serve(request: bytes) -> int:
+    header, _, body = request.partition(b"\n")
+    mode, limit, fresh, tool, extras = header.decode().split(" ", 4)
+    given = loads(extras) if extras else {}
+    filename = given.get("filename", _SCRIPT if mode == "script" else "")
     namespace = vars(sys.modules["__main__"])
     if not _started:
-        _start(request, namespace)
-    if request["fresh"]:
+        _start(mode, given, namespace)
+    if fresh == "true":
         random.seed()
     bridge.known.clear()
-    namespace.update(request["inputs"])
+    if "inputs" in given:
+        namespace.update(given["inputs"])
 
     code, error, value, raised = 0, None, None, None
     try:
@@ -43,7 +53,7 @@ def serve() -> int:
         elif mode == "load":
             native.ask(_ANSWER + values.encode(library.load(body)))
         else:
-            native.ask(_ANSWER + values.encode(library.call(request["tool"], body, mode == "check")))
+            native.ask(_ANSWER + values.encode(library.call(int(tool), body, mode == "check")))
     except BaseException as caught:
         raised = caught
     sys.settrace(None)
@@ -53,8 +63,8 @@ def serve() -> int:
 
     if value is not None or error is not None:
         report = {
-            "value": value and _clip(value, limit),
-            "error": error and {k: _clip(v, limit) for k, v in error.items()},
+            "value": value and _clip(value, int(limit)),
+            "error": error and {k: _clip(v, int(limit)) for k, v in error.items()},
         }
         native.ask(_REPORT + dumps(report).encode())
     if mode == "cell":
@@ -64,28 +74,23 @@ def serve() -> int:
     return code
 
 
-def _start(request: dict[str, Any], namespace: dict[str, Any]) -> None:
+def _start(mode: str, given: dict[str, Any], namespace: dict[str, Any]) -> None:
     """Replaces what the snapshot froze, and becomes the script."""
     global _started
     _started = True
-    patch(logging, _startTime=time.time_ns())
-    if env := request["env"]:
+    vars(logging)["_startTime"] = time.time_ns()
+    if env := given.get("env"):
         os.environ.update(env)
         time.tzset()
         sys.path[:0] = filter(None, env.get("PYTHONPATH", "").split(":"))
-    try:  # noqa: SIM105 - on every call's path, where suppress() is slow
-        os.chdir("/work")
-    except OSError:
-        pass  # the policy has put something else there
-    if request["mode"] == "load":
-        return
-    filename = request["filename"] if request["mode"] == "script" else "/work/script.py"
-    sys.argv[:] = [filename.removeprefix("/work/"), *request["args"]]
-    sys.path.insert(0, filename.rpartition("/")[0] or "/")
-    namespace.update(__file__=filename, __cached__=None)
+    if mode != "load":
+        filename = given.get("filename", _SCRIPT) if mode == "script" else _SCRIPT
+        sys.argv[:] = [filename.removeprefix("/work/"), *given.get("args", ())]
+        sys.path.insert(0, filename.rpartition("/")[0] or "/")
+        namespace.update(__file__=filename, __cached__=None)
 
 
-def _execute(code: CodeType, namespace: dict[str, Any], mode: str = "script") -> None:
+def _execute(code: CodeType, namespace: dict[str, Any], mode: str) -> None:
     outcome = native.detached(eval, code, namespace)
     if code.co_flags & inspect.CO_COROUTINE:
         native.detached(_session_loop.run if mode == "cell" else asyncio.run, outcome)
@@ -119,8 +124,15 @@ def _clip(text: str, limit: int) -> str:
 
 
 def warm_up() -> None:
-    """Runs the usual path a few times, so that the snapshot holds it specialised and its caches full."""
-    for _ in range(10):
-        namespace: dict[str, Any] = {}
-        _execute(source.compile_script(b"'%d' % (1 + 1)", "<warm-up>"), namespace)
-        loads(dumps({"value": _describe(namespace[source.VALUE])}).encode())
+    """Serves a few calls and undoes them, so that the snapshot holds the usual path specialised and its caches full."""
+    global _started
+    namespace = vars(sys.modules["__main__"])
+    variables, path, argv = dict(namespace), sys.path[:], sys.argv[:]
+    for script in 10 * [b"import json, re; x = [n + 1 for n in (1, 2)]; f'{x}'", b"print(end='')"]:
+        _serve(b"script 1000 true 0 \n" + script)
+        _started, sys.path[:], sys.argv[:] = False, path, argv
+        namespace.clear()
+        namespace.update(variables)
+    linecache.clearcache()
+    atexit.register(logging.shutdown)  # which the first call ran
+    vars(logging)["_handlerList"].clear()  # it has only lastResort, which needs no closing

@@ -1,7 +1,7 @@
 """Finds the @tool functions of a package, and runs one. Each run starts from where loading left off."""
 
-import asyncio
 import inspect
+import sys
 import typing
 from base64 import b64decode
 from collections.abc import Callable
@@ -11,13 +11,20 @@ from typing import Any
 
 import belljar
 
-from . import docstrings, schemas, sources
+from . import checks, docstrings, schemas, sources
 
-_REFUSAL = "ERROR:"
+
+def _check_place(function: Callable[..., Any]) -> None:
+    if next(iter(inspect.signature(function).parameters), "") in ("self", "cls"):
+        raise TypeError("a method cannot be a tool; call it from a function")
+    named = getattr(sys.modules.get(function.__module__), function.__qualname__, function)
+    if all(named is not defined for defined, _ in belljar._defined):
+        raise TypeError("a decorator above @tool would be skipped; put @tool first")
 
 
 class _Tool:
     def __init__(self, function: Callable[..., Any], options: belljar._Options) -> None:
+        _check_place(function)
         self.function, self.options = function, options
         self.parameters = dict(inspect.signature(function).parameters)
         kinds = {parameter.kind: name for name, parameter in self.parameters.items()}
@@ -48,25 +55,15 @@ class _Tool:
             "checks": options.validate is not None or describer.runs_code,
         }
 
-    def check(self, arguments: dict[str, Any]) -> object:
-        """Gives `validate` the arguments that it names, or all of them, or one dict."""
+    def check(self, arguments: dict[str, Any]) -> str | None:
+        """Returns what `validate` has against the arguments."""
         if (validate := self.options.validate) is None:
             return None
-        arguments = {name: p.default for name, p in self.parameters.items()} | arguments
-        wanted = inspect.signature(validate).parameters
-        if any(p.kind == p.VAR_KEYWORD for p in wanted.values()):
-            return _finish(validate(**arguments))
-        if len(wanted) == 1 and not wanted.keys() <= arguments.keys():
-            return _finish(validate(arguments))
-        return _finish(validate(**{name: arguments[name] for name in wanted if name in arguments}))
+        return checks.run(validate, {name: p.default for name, p in self.parameters.items()} | arguments)
 
     def run(self, arguments: dict[str, Any]) -> object:
         first = [arguments.pop(name, p.default) for name, p in self.parameters.items() if p.kind == p.POSITIONAL_ONLY]
-        return _finish(self.function(*first, **arguments))
-
-
-def _finish(outcome: object) -> object:
-    return asyncio.run(outcome) if inspect.iscoroutine(outcome) else outcome
+        return checks.finish(self.function(*first, **arguments))
 
 
 _tools: list[_Tool] = []
@@ -92,17 +89,11 @@ def call(index: int, body: bytes, only_check: bool) -> dict[str, object]:
     except (belljar.ToolError, ValueError, AssertionError, OverflowError) as error:
         return {"invalid": str(error) or "the tool's check refused them"}
     if only_check:
-        if verdict is None or verdict is True or verdict == "":
-            return {"value": None}
-        return {
-            "invalid": verdict.removeprefix(_REFUSAL).strip()
-            if isinstance(verdict, str)
-            else "the tool's check refused them"
-        }
+        return {"invalid": verdict} if verdict else {"value": None}
     try:
         value = tool.run(arguments)
     except belljar.ToolError as error:
         return {"refused": str(error) or "the tool refused"}
-    if isinstance(value, str) and value.startswith(_REFUSAL):
-        return {"refused": value.removeprefix(_REFUSAL).strip() or "the tool refused"}
+    if isinstance(value, str) and value.startswith(checks.REFUSAL):
+        return {"refused": value.removeprefix(checks.REFUSAL).strip() or "the tool refused"}
     return {"value": value}

@@ -14,6 +14,8 @@ from decimal import Decimal
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import belljar
+
 from . import docstrings, values
 
 type Schema = dict[str, Any]
@@ -113,6 +115,8 @@ class Describer:
 
     def members(self, members: dict[str, Member], notes: dict[str, str]) -> Type:
         """Describes an object. Its conversion gives a dict."""
+        inline = {name: m.default for name, m in members.items() if isinstance(m.default, belljar.Field)}
+        members = members | {name: _unfold(members[name], field) for name, field in inline.items()}
         found = {name: self._member(name, member, notes.get(name)) for name, member in members.items()}
         schema: Schema = {"type": "object", "properties": {name: t.schema for name, t in found.items()}}
         # What may be None may be left out, since some models cannot send null.
@@ -121,8 +125,10 @@ class Describer:
             schema["required"] = required
         schema["additionalProperties"] = False
 
+        absent = nones | {name: field.default for name, field in inline.items() if field.default is not ...}
+
         def convert(given: dict[str, Any]) -> dict[str, Any]:
-            return nones | {key: found[key].convert(v) if key in found else untyped(v) for key, v in given.items()}
+            return absent | {key: found[key].convert(v) if key in found else untyped(v) for key, v in given.items()}
 
         return Type(schema, convert)
 
@@ -170,6 +176,13 @@ class Describer:
         return described
 
 
+def _unfold(member: Member, field: belljar.Field) -> Member:
+    """Takes a Field that stands as a default for what it says."""
+    annotation = Any if member.annotation is ABSENT else member.annotation
+    required = field.default is ...
+    return Member(typing.Annotated[annotation, field], required, ABSENT if required else field.default)
+
+
 def _fields(cls: Any) -> dict[str, Member]:
     hints = typing.get_type_hints(cls, include_extras=True)
     if typing.is_typeddict(cls):
@@ -214,7 +227,7 @@ def _accepts(schema: Schema, value: Any, outright: bool = False) -> bool:
 def _union(choices: list[Type]) -> Type:
     def convert(given: Any) -> Any:
         failure: Exception = TypeError("it fits none of its types")
-        for schema, convert_one in choices:
+        for schema, convert_one in sorted(choices, key=lambda c: c.schema.get("type") == "number"):  # an int stays one
             if _accepts(schema, given) and _has_members(schema, given):
                 try:
                     return convert_one(given)

@@ -1,12 +1,13 @@
 """Turns what a model wrote into a code object. Source that is valid Python is never changed."""
 
-import ast
 import contextlib
 import io
 import linecache
 import re
 import tokenize
 from types import CodeType
+
+import _belljar_native as native
 
 # The global that receives the final expression. It is no identifier, so it hides nothing.
 VALUE = "<value>"
@@ -16,20 +17,17 @@ _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#]", re.MULTILINE)
 
 
 def compile_script(data: bytes, filename: str) -> CodeType:
-    text = _dedent(_unfence(_decode(data, filename)))
+    text = _decode(data, filename)
+    if not text[:1].isalpha():
+        text = _dedent(_unfence(text))
     # Without a time, the entry is never checked against a file.
-    linecache.cache[filename] = (len(text), None, io.StringIO(text.removesuffix("\n") + "\n").readlines(), filename)
-
-    tree = ast.parse(text, filename)
-    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
-        target = ast.copy_location(ast.Name(VALUE, ast.Store()), last)
-        tree.body[-1] = ast.copy_location(ast.Assign([target], last.value), last)
-    code: CodeType = compile(tree, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
-    return code
+    lines = [line + "\n" for line in text.removesuffix("\n").split("\n")]
+    linecache.cache[filename] = (len(text), None, lines, filename)
+    return native.compile_script(text, filename, VALUE)
 
 
 def _decode(data: bytes, filename: str) -> str:
-    encoding = "utf-8-sig"
+    encoding = "utf-8"
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         encoding = "utf-16"
     elif b"coding" in data[:1000]:
@@ -41,7 +39,7 @@ def _decode(data: bytes, filename: str) -> str:
         raise SyntaxError(
             f"the source is not valid {error.encoding}; save it as UTF-8", (filename, line, 0, "")
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _unfence(text: str) -> str:

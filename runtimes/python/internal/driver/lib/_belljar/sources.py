@@ -3,12 +3,17 @@
 import importlib
 import io
 import linecache
+import re
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import decode_source
 from types import ModuleType
 
 FOLDER = "/tools/"
+
+# Such files are imported only if they have a tool in them.
+_NOT_TOOLS = re.compile(r"(^|/)(tests?/|(test_\w*|\w*_test|__main__|conftest|setup)\.py$)")
+_DECORATOR = re.compile(rb"@(belljar\.)?tool\b")
 
 
 class Package:
@@ -26,9 +31,8 @@ class Package:
 
     def import_all(self) -> None:
         sys.meta_path.append(self)
-        for name in self.paths:
-            last = name.rpartition(".")[2]
-            if len(self.files) == 1 or not (last.startswith("test_") or last in ("__main__", "conftest", "setup")):
+        for name, path in self.paths.items():
+            if path and (not _NOT_TOOLS.search(path) or _DECORATOR.search(self.files[path]) or len(self.files) == 1):
                 importlib.import_module(name)
 
     def find_spec(self, name: str, *_search: object) -> ModuleSpec | None:

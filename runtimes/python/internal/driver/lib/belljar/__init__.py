@@ -2,7 +2,7 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, overload
 
 __all__ = ["Field", "Risk", "RiskLevel", "ToolError", "tool", "tools"]
@@ -33,8 +33,10 @@ class ToolError(Exception):
 
 @dataclass(frozen=True)
 class Field:
-    """Describes and bounds a parameter, as in Annotated[int, Field(ge=1, le=30)]."""
+    """Describes and bounds a parameter, as in `n: Annotated[int, Field(ge=1)]` or `n: int = Field(7, ge=1)`."""
 
+    default: Any = ...
+    _: KW_ONLY
     description: str | None = None
     ge: float | None = None
     gt: float | None = None
