@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+	"fmt"
 	"path/filepath"
 	"sync/atomic"
 
@@ -24,6 +26,9 @@ type Options struct {
 	// default is the machine's memory on Linux, and 8 GiB elsewhere. A call that does not fit waits
 	// for up to 10 s, then gets ErrBusy. Calls that guests cause, through tools, have half as much again.
 	MemoryBudget int64
+	// Backend is "wazero", the default, or "wasmtime", which computes faster but needs cgo: import
+	// engine/wasmtime, and build with the tag wasmtime.
+	Backend string
 }
 
 // Engine compiles modules, and holds what their calls share. It is safe for concurrent use.
@@ -31,7 +36,7 @@ type Engine struct {
 	cacheDir, stateDir string
 	guarded            atomic.Pointer[guard.Paths]
 	budget             *budget
-	compiler           backend.Compiler
+	backend            backend.Backend
 	copying            bool // restore snapshots as systems other than Linux do
 }
 
@@ -44,7 +49,10 @@ func New(options Options) (*Engine, error) {
 	if err := userdir.Ensure(cache); err != nil {
 		return nil, err
 	}
-	e := &Engine{cacheDir: cache, budget: newBudget(options.MemoryBudget), compiler: wazerobackend.Compile}
+	e := &Engine{cacheDir: cache, budget: newBudget(options.MemoryBudget)}
+	if e.backend, err = backendNamed(options.Backend); err != nil {
+		return nil, err
+	}
 	extra := guard.Paths{Sealed: []string{cache}}
 	// Without a home there may be no state folder, which only matters once something is to be kept.
 	if e.stateDir, err = userdir.State(options.StateDir); err == nil {
@@ -52,6 +60,19 @@ func New(options Options) (*Engine, error) {
 	}
 	e.guarded.Store(new(guard.Standard().With(extra)))
 	return e, e.Protect(options.Protect...)
+}
+
+func backendNamed(name string) (backend.Backend, error) {
+	switch {
+	case name == "" || name == "wazero":
+		return wazerobackend.Backend{}, nil
+	case name != "wasmtime":
+		return nil, fmt.Errorf("there is no back end called %.40q; choose wazero or wasmtime", name)
+	case backend.Wasmtime == nil:
+		return nil, errors.New("this build has no wasmtime back end, which needs a C compiler; get it with " +
+			"`go install -tags wasmtime github.com/belljar/belljar/cmd/belljar@latest`, or in a program of your own, import engine/wasmtime and build with that tag")
+	}
+	return backend.Wasmtime, nil
 }
 
 // Protect adds to Options.Protect, for the calls that start from now on.

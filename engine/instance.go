@@ -108,7 +108,7 @@ func (f *fresh) take(call *Call) (*instance, []string, error) {
 		return nil, nil, err
 	}
 	for _, segment := range shape.Data {
-		copy(i.memory.Bytes()[segment.Offset:], segment.Bytes)
+		copy(i.memory.Bytes()[segment.Offset:], f.module.wasm[segment.From:segment.To])
 	}
 	var first []string
 	for _, name := range []string{rewrite.Start, "_initialize"} {

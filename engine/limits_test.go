@@ -79,6 +79,45 @@ func TestEndlessGuestsAreStopped(t *testing.T) {
 	}
 }
 
+func TestARuntimeThatRecursesIsStopped(t *testing.T) {
+	descend := func(calls string) string {
+		return Get(0) + If + Get(0) + I32(1) + Sub + Set(0) + calls + Get(0) + I32(1) + Add + Set(0) + End
+	}
+	for name, bodies := range map[string][]string{ // 2^60 calls each, and no loop
+		"itself":         {descend(Invoke(0) + Invoke(0))},
+		"through others": {descend(Invoke(1)), Invoke(2) + Invoke(2), Invoke(0)},
+		"across an if":   {descend(I32(1) + If + Invoke(0) + End + Invoke(0))},
+		"across a br":    {descend(Block + Invoke(0) + "\x0c\x00" + End + Invoke(0))},
+	} {
+		m := Program{Pages: 1, Globals: []int{60}}
+		for _, body := range bodies {
+			m.Funcs = append(m.Funcs, Func{Body: body})
+		}
+		m.Funcs[0].Name = "_start"
+		module := must(newEngine(t).CompileRuntime(t.Context(), Runtime{Wasm: m.Bytes()}))(t)
+		if result := must(module.Run(t.Context(), Call{Policy: limited(t, policy.Limits{Timeout: 10 * time.Millisecond})}))(t); result.Status != Timeout {
+			t.Errorf("%s: got %s", name, result.Status)
+		}
+		_ = module.Close()
+	}
+}
+
+func TestCancelingOneCallLeavesTheOthersRunning(t *testing.T) {
+	module := compile(t, newEngine(t), announcing())
+	wait := spin(t, module, 2)
+	ctx, cancel := context.WithCancel(t.Context())
+	if result := must(module.Run(ctx, Call{Stdout: writerFunc(cancel)}))(t); result.Status != Canceled {
+		t.Errorf("got %s", result.Status)
+	}
+	ended := make(chan []Status, 1)
+	go func() { ended <- wait() }()
+	if result := must(module.Run(t.Context(), Call{Policy: limited(t, policy.Limits{Timeout: 50 * time.Millisecond})}))(t); result.Status != Timeout || len(ended) > 0 {
+		t.Errorf("a later call gave %s, and the others have ended: %t", result.Status, len(ended) > 0)
+	}
+	_ = module.Close()
+	<-ended
+}
+
 // BenchmarkStop reports how long after its deadline each kind of guest is still running.
 func BenchmarkStop(b *testing.B) {
 	const timeout = 100 * time.Millisecond

@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/internal/wasmtest"
 	"github.com/belljar/belljar/policy"
 )
@@ -26,7 +27,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 }
 
 func newEngine(t testing.TB) *Engine {
-	return must(New(Options{CacheDir: filepath.Join(t.TempDir(), "cache")}))(t)
+	return must(New(Options{CacheDir: filepath.Join(t.TempDir(), "cache"), Backend: testbackend.Name}))(t)
 }
 
 func limited(t testing.TB, limits policy.Limits) *policy.Policy {

@@ -1,21 +1,15 @@
 package engine
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/belljar/belljar/engine/internal/backend"
-	"github.com/belljar/belljar/engine/internal/codecache"
 	"github.com/belljar/belljar/engine/internal/memfs"
 	"github.com/belljar/belljar/engine/internal/rewrite"
 	"github.com/belljar/belljar/engine/internal/store"
@@ -24,6 +18,7 @@ import (
 // Module is compiled code. It is safe for concurrent use.
 type Module struct {
 	engine  *Engine
+	wasm    []byte
 	shape   *rewrite.Module
 	code    backend.Module
 	key     string
@@ -41,7 +36,7 @@ var errClosed = errors.New("the sandbox has been closed")
 // Compile checks and compiles a WASI preview-1 command, which need not be trusted. The caller must
 // not change wasm afterwards. The machine code is cached on disk.
 func (e *Engine) Compile(ctx context.Context, wasm []byte) (*Module, error) {
-	return e.compile(ctx, wasm, rewrite.Options{Imports: wasiImports})
+	return e.compile(ctx, wasm, "", rewrite.Options{Imports: wasiImports})
 }
 
 // CompileFile is Compile for a file, of which it reads no more than a module can hold.
@@ -69,6 +64,7 @@ func (e *Engine) CompileFile(ctx context.Context, path string) (*Module, error) 
 // may change until the module is closed.
 type Runtime struct {
 	Wasm  []byte
+	ID    string            // if set, it must change whenever Wasm does, and Wasm is then not read to find its code in the cache
 	Home  string            // the guest path at which Files appear, read-only
 	Files map[string][]byte // by relative path
 }
@@ -83,60 +79,11 @@ func (e *Engine) CompileRuntime(ctx context.Context, runtime Runtime) (*Module, 
 		}
 	}
 	tree.Freeze()
-	m, err := e.compile(ctx, runtime.Wasm, rewrite.Options{Imports: runtimeImports, Trusted: true})
+	m, err := e.compile(ctx, runtime.Wasm, runtime.ID, rewrite.Options{Imports: runtimeImports, Trusted: true})
 	if err == nil && runtime.Home != "" {
 		m.builtin = map[string]*memfs.FS{runtime.Home: tree}
 	}
 	return m, err
-}
-
-func (e *Engine) compile(ctx context.Context, wasm []byte, options rewrite.Options) (*Module, error) {
-	shape, err := rewrite.Rewrite(wasm, options)
-	if err != nil {
-		return nil, err
-	}
-	m := &Module{engine: e, shape: shape, key: digest(shape.Binary)}
-	source := backend.Source{Binary: shape.Binary, Imports: allImports, Trusted: options.Trusted}
-	shape.Binary = nil
-
-	// A compiler does not stop when asked, so it is left to finish on its own.
-	done := make(chan error)
-	go func() {
-		err := e.cacheEntry(m.key).Compile(ctx, func(dir string) (err error) {
-			source.CacheDir = dir
-			if m.code, err = e.compiler(ctx, source); err != nil && !errors.As(err, new(*fs.PathError)) {
-				line, _, _ := strings.Cut(err.Error(), "\n")
-				err = fmt.Errorf("the module is malformed: %.300s", line)
-			}
-			return err
-		})
-		select {
-		case done <- err:
-		case <-ctx.Done():
-			if err == nil {
-				m.code.Close()
-			}
-		}
-	}()
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	}
-	m.closing, m.cancel = context.WithCancel(context.Background())
-	return m, nil
-}
-
-func (e *Engine) cacheEntry(key string) codecache.Entry {
-	return codecache.At(filepath.Join(e.cacheDir, "compiled"), key)
-}
-
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:16])
 }
 
 // enter keeps the module open until m.running.Done.

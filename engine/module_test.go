@@ -105,6 +105,23 @@ func TestDamagedCachesAreRebuilt(t *testing.T) {
 	}
 }
 
+func TestCachedCodeRunsAsCompiled(t *testing.T) {
+	e, m := newEngine(t), Command(I32(0)+Load+Invoke(0), procExit)
+	m.Data = "\x07"
+	var built fs.FileInfo
+	for round := range 3 {
+		module := compile(t, e, m)
+		if result := must(module.Run(t.Context(), Call{}))(t); result.ExitCode != 7 {
+			t.Fatalf("round %d: %s, exit code %d", round, result.Status, result.ExitCode)
+		}
+		sums := must(os.Stat(filepath.Join(e.cacheDir, "compiled", module.key, "sums")))(t)
+		if round > 0 && !(os.SameFile(built, sums) && built.ModTime().Equal(sums.ModTime())) {
+			t.Fatal("the module was compiled again")
+		}
+		built = sums
+	}
+}
+
 // FuzzModule holds the whole path to its promise: whatever the bytes, an error or a result, in time.
 func FuzzModule(f *testing.F) {
 	for _, m := range endless() {

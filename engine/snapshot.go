@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -42,7 +41,7 @@ func (m *Module) Snapshot(ctx context.Context, key string, start Call) (*Snapsho
 	defer m.running.Done()
 
 	var file *sealed.File
-	if err := m.engine.cacheEntry(m.snapshotKey(key)).Locked(ctx, func(dir string) (err error) {
+	if err := m.engine.cacheEntry(digest(fmt.Appendf(nil, "%s %s %q", snapshotFormat, m.key, key))).Locked(ctx, func(dir string) (err error) {
 		path := filepath.Join(dir, "snapshot")
 		if file, err = sealed.Open(path); err == nil {
 			return nil
@@ -70,16 +69,6 @@ func (m *Module) Snapshot(ctx context.Context, key string, start Call) (*Snapsho
 		_ = file.Close()
 	})
 	return s, nil
-}
-
-func (m *Module) snapshotKey(key string) string {
-	sum := sha256.New()
-	fmt.Fprintf(sum, "%s %s %q", snapshotFormat, m.key, key)
-	for _, segment := range m.shape.Data {
-		fmt.Fprintf(sum, " %d %d ", segment.Offset, len(segment.Bytes))
-		sum.Write(segment.Bytes)
-	}
-	return digest(sum.Sum(nil))
 }
 
 func (m *Module) writeSnapshot(ctx context.Context, path string, start Call) error {

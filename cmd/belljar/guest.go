@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/belljar/belljar/engine"
+	_ "github.com/belljar/belljar/engine/wasmtime" // empty without its build tag
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/toolkit/config"
 )
@@ -25,19 +26,14 @@ func (f *guestFlags) register(cmd *cobra.Command) {
 	f.policyFlags.register(cmd)
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the result as one JSON object")
 	cmd.Flags().StringVar(&f.out, "out", "", "copy what the guest left in /work to this `folder`")
-	cmd.Flags().StringVar(&f.backend, "backend", "wazero", "the WebAssembly runtime's `name`")
+	cmd.Flags().StringVar(&f.backend, "backend", "wazero", backendUsage)
 }
 
-func checkBackend(name string) error {
-	if name != "wazero" {
-		return fmt.Errorf("this build has no back end called %q; use --backend wazero", name)
-	}
-	return nil
-}
+const backendUsage = "the WebAssembly runtime's `name`: wazero, or wasmtime in a build that has it"
 
 // newEngine returns one that also guards the projects in a policy's reach.
-func newEngine(pol *policy.Policy, folders ...string) (*engine.Engine, error) {
-	sandbox, err := engine.New(engine.Options{})
+func newEngine(backend string, pol *policy.Policy, folders ...string) (*engine.Engine, error) {
+	sandbox, err := engine.New(engine.Options{Backend: backend})
 	if err != nil {
 		return nil, err
 	}
@@ -45,14 +41,11 @@ func newEngine(pol *policy.Policy, folders ...string) (*engine.Engine, error) {
 }
 
 func (f *guestFlags) prepare() (*engine.Engine, *policy.Policy, error) {
-	if err := checkBackend(f.backend); err != nil {
-		return nil, nil, err
-	}
 	pol, err := f.load()
 	if err != nil {
 		return nil, nil, err
 	}
-	sandbox, err := newEngine(pol, f.out)
+	sandbox, err := newEngine(f.backend, pol, f.out)
 	if err == nil && f.out != "" {
 		if f.outFolder, err = sandbox.OutFolder(f.out, pol); err != nil {
 			err = fmt.Errorf("--out: %w", err)

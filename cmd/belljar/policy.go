@@ -55,7 +55,7 @@ func explainCommand(asJSON *bool) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sandbox, err := newEngine(pol)
+			sandbox, err := newEngine("", pol)
 			if err != nil {
 				return err
 			}
@@ -152,7 +152,7 @@ func learnCommand(asJSON *bool) *cobra.Command {
 			request.Filename = guest
 			learner.Add(policy.Use{Op: "read", Path: guest})
 		}
-		sandbox, err := newEngine(request.Policy)
+		sandbox, err := newEngine("", request.Policy)
 		if err != nil {
 			return err
 		}

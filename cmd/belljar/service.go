@@ -34,7 +34,7 @@ func (f *serviceFlags) register(cmd *cobra.Command, logLevel string) {
 	flags.Var(once{&f.project.file}, "config", "read the tools, policies and agents from this `file`")
 	flags.StringVar(&f.image, "image", "", "the image's `name` (default base)")
 	flags.StringVar(&f.out, "out", "", "copy what each call leaves in /work to this `folder`")
-	flags.StringVar(&f.backend, "backend", "wazero", "the WebAssembly runtime's `name`")
+	flags.StringVar(&f.backend, "backend", "wazero", backendUsage)
 	flags.BoolVar(&f.watch, "watch", false, "reload whenever the configuration, a policy or a tool is saved, as SIGHUP does")
 	flags.BoolVar(&f.locked, "locked", false, "refuse to run without a lock")
 	flags.StringVar(&f.logLevel, "log-level", logLevel, "log to stderr from this `level`: info, warn or error")
@@ -42,9 +42,6 @@ func (f *serviceFlags) register(cmd *cobra.Command, logLevel string) {
 }
 
 func (f *serviceFlags) load() (*config.Config, error) {
-	if err := checkBackend(f.backend); err != nil {
-		return nil, err
-	}
 	grants := slices.ContainsFunc([]string{"policy", "mount", "env", "image"}, f.cmd.Flags().Changed)
 	if f.project.file == "" && (grants || !f.discovers || f.path() == "") {
 		pol, err := f.policyFlags.load()
@@ -78,7 +75,7 @@ func (f *serviceFlags) open(ctx context.Context, c *config.Config, adopt func(*c
 		saved = c.Watch(ctx)
 	}
 	service, err := config.Open(ctx, c, config.Options{
-		Logger: f.logger, Warn: func(warning string) { f.logger.Warn(warning) }, Background: true, RequireLock: f.locked, Out: f.out,
+		Logger: f.logger, Warn: func(warning string) { f.logger.Warn(warning) }, Background: true, RequireLock: f.locked, Out: f.out, Backend: f.backend,
 		Build: func(ctx context.Context, name string, progress func(string, float64)) error {
 			f.logger.Warn("building the Python image, once; this takes a few minutes")
 			_, err := image.Build(ctx, name, image.Options{Progress: progress})

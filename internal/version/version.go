@@ -1,4 +1,4 @@
-// Package version says which belljar this is.
+// Package version says which belljar this is, and what it was built with.
 package version
 
 import (
@@ -6,16 +6,19 @@ import (
 	"sync"
 )
 
-const module = "github.com/belljar/belljar"
+var build = sync.OnceValues(debug.ReadBuildInfo)
 
-// String returns the module's version, as the Go tools recorded it.
-var String = sync.OnceValue(func() string {
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append(info.Deps, &info.Main) {
+// String returns belljar's own version.
+func String() string { return Of("github.com/belljar/belljar") }
+
+// Of returns a module's version, as the Go tools recorded it.
+func Of(module string) string {
+	if info, ok := build(); ok {
+		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
 			if m.Path == module && m.Version != "" {
 				return m.Version
 			}
 		}
 	}
 	return "(devel)"
-})
+}

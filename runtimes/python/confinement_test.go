@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/internal/treetest"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
@@ -274,7 +275,7 @@ func TestWhatBelljarTrustsCannotBeChanged(t *testing.T) {
 	if err := os.Symlink(sharedCache(t), root+"/cache/belljar"); err != nil {
 		t.Fatal(err)
 	}
-	sandbox, err := engine.New(engine.Options{CacheDir: root + "/cache/belljar", StateDir: root + "/state", Protect: []string{root + "/not/yet/tool.py"}})
+	sandbox, err := engine.New(engine.Options{CacheDir: root + "/cache/belljar", StateDir: root + "/state", Protect: []string{root + "/not/yet/tool.py"}, Backend: testbackend.Name})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -320,7 +321,7 @@ print("state" in os.listdir("/p"), os.listdir("/p/conf/lib"), open("/p/policy.ya
 }
 
 func sharedCache(t *testing.T) string {
-	sandbox, err := engine.New(engine.Options{})
+	sandbox, err := engine.New(engine.Options{Backend: testbackend.Name})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -5,6 +5,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
 	"github.com/belljar/belljar/runtimes/python/image"
@@ -22,8 +24,12 @@ func TestMain(m *testing.M) {
 	if err == nil {
 		_, err = image.Build(context.Background(), image.Base, image.Options{})
 	}
+	var options python.Options
 	if err == nil {
-		py, err = python.New(context.Background(), python.Options{})
+		options.Engine, err = engine.New(engine.Options{Backend: testbackend.Name})
+	}
+	if err == nil {
+		py, err = python.New(context.Background(), options)
 	}
 	if err != nil {
 		panic(err)

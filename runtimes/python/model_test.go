@@ -14,6 +14,7 @@ import (
 	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/internal/policytest"
 	"github.com/belljar/belljar/internal/seeded"
+	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/internal/treetest"
 	"github.com/belljar/belljar/policy"
 )
@@ -104,7 +105,7 @@ var modelOperations = []string{
 }
 
 func TestTheSandboxExplainAndAModelAgree(t *testing.T) {
-	sandbox, err := engine.New(engine.Options{})
+	sandbox, err := engine.New(engine.Options{Backend: testbackend.Name})
 	if err != nil {
 		t.Fatal(err)
 	}

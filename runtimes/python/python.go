@@ -42,7 +42,7 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := sandbox.CompileRuntime(ctx, engine.Runtime{Wasm: img.Wasm, Home: driver.Home, Files: img.Files})
+	module, err := sandbox.CompileRuntime(ctx, engine.Runtime{Wasm: img.Wasm, ID: img.ID, Home: driver.Home, Files: img.Files})
 	if err != nil {
 		return nil, errors.Join(err, img.Close())
 	}

@@ -37,6 +37,8 @@ type Options struct {
 	NoTools bool
 	// Out is a folder that gets the files which execute_python writes in /work.
 	Out string
+	// Backend is as in engine.Options.
+	Backend string
 	// Middleware is as in toolkit.Options.
 	Middleware []toolkit.Middleware
 }
@@ -72,7 +74,7 @@ func newService(c *Config, options Options) (*Service, error) {
 		options.Warn = func(string) {}
 	}
 	state, _ := c.StateDir() // Open minds if there is none
-	sandbox, err := engine.New(engine.Options{StateDir: state})
+	sandbox, err := engine.New(engine.Options{StateDir: state, Backend: options.Backend})
 	if err != nil {
 		return nil, err
 	}

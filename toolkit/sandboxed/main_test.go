@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/internal/treetest"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 	_, err := image.Build(context.Background(), image.Base, image.Options{})
 	var sandbox *engine.Engine
 	if err == nil {
-		sandbox, err = engine.New(engine.Options{MemoryBudget: 2 << 30})
+		sandbox, err = engine.New(engine.Options{MemoryBudget: 2 << 30, Backend: testbackend.Name})
 	}
 	if err == nil {
 		py, err = python.New(context.Background(), python.Options{Engine: sandbox})

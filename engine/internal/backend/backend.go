@@ -8,15 +8,23 @@ import (
 	"github.com/belljar/belljar/engine/internal/rewrite"
 )
 
-// Compiler compiles a rewritten module.
-type Compiler func(context.Context, Source) (Module, error)
+// Backend makes machine code of rewritten modules.
+type Backend interface {
+	// ID changes whenever what Compile leaves in a folder may.
+	ID() string
+	// Compile also saves the code in the source's folder, which is empty.
+	Compile(context.Context, Source, *rewrite.Module) (Module, error)
+	// Load takes a folder that is as Compile left it. After an error, the module is compiled again.
+	Load(context.Context, Source) (Module, error)
+}
 
-// Source is a module and what it is linked with.
+// Wasmtime is set by its package, in builds that have it.
+var Wasmtime Backend
+
+// Source is where a module's code is kept, and what it is linked with.
 type Source struct {
-	Binary  []byte
+	Dir     string
 	Imports []rewrite.Import // Host.Invoke gets positions in this list
-	// CacheDir is a folder for this module's machine code alone.
-	CacheDir string
 	// Trusted code may be compiled in ways that could not survive a crash of the compiler.
 	Trusted bool
 }
@@ -31,6 +39,9 @@ type Module interface {
 type Memory interface {
 	// Resize returns the first size bytes, or nil to refuse.
 	Resize(size uint64) []byte
+	// Reserved returns address space that starts with the memory, and in which any other access faults.
+	// It is nil if the memory may move.
+	Reserved() []byte
 }
 
 // Instance is a module's state. One goroutine uses it at a time.

@@ -57,33 +57,44 @@ func (e Entry) locked(ctx context.Context, shared bool, use func(dir string) err
 
 func (e Entry) lock() *flock.Flock { return flock.New(filepath.Join(e.dir, "lock")) }
 
-// Compile calls compile with a folder that is either empty or just as an earlier compile left it.
-func (e Entry) Compile(ctx context.Context, compile func(dir string) error) error {
-	code, sums := filepath.Join(e.dir, "code"), filepath.Join(e.dir, "sums")
-	errMiss := errors.New("not cached")
-	reuse := func(string) error {
-		want, err := os.ReadFile(sums)
-		if have, failed := checksums(code); err != nil || failed != nil || !bytes.Equal(have, want) || compile(code) != nil {
-			return errMiss
-		}
-		return nil
+// Loader reads a folder that is just as a build left it. After an error, the entry counts as missing.
+type Loader func(dir string) error
+
+// Load reports whether the entry has been built, is whole, and could be loaded.
+func (e Entry) Load(ctx context.Context, load Loader) bool {
+	if _, err := os.Stat(e.sums()); err != nil {
+		return false
 	}
-	if err := e.locked(ctx, true, reuse); !errors.Is(err, errMiss) {
-		return err
+	return e.locked(ctx, true, func(string) error { return e.load(load) }) == nil
+}
+
+func (e Entry) code() string { return filepath.Join(e.dir, "code") }
+
+func (e Entry) sums() string { return filepath.Join(e.dir, "sums") }
+
+func (e Entry) load(load Loader) error {
+	want, err := os.ReadFile(e.sums())
+	if have, failed := checksums(e.code()); err != nil || failed != nil || !bytes.Equal(have, want) {
+		return errors.New("the entry is missing or damaged")
 	}
+	return load(e.code())
+}
+
+// Build calls build with an empty folder, or load if another process has built the entry meanwhile.
+func (e Entry) Build(ctx context.Context, load Loader, build func(dir string) error) error {
 	return e.Locked(ctx, func(dir string) error {
-		if reuse(dir) == nil {
-			return nil // another process has just built it
+		if e.load(load) == nil {
+			return nil
 		}
 		defer prune(filepath.Dir(dir))
-		if err := errors.Join(os.RemoveAll(sums), os.RemoveAll(code)); err != nil {
+		if err := errors.Join(os.RemoveAll(e.sums()), os.RemoveAll(e.code()), os.Mkdir(e.code(), 0o700)); err != nil {
 			return err
 		}
-		if err := compile(code); err != nil {
+		if err := build(e.code()); err != nil {
 			return err
 		}
-		if have, err := checksums(code); err == nil {
-			_ = atomicfile.WriteBytes(sums, 0o600, have) // without it, the next run compiles again
+		if have, err := checksums(e.code()); err == nil {
+			_ = atomicfile.WriteBytes(e.sums(), 0o600, have) // without it, the next run compiles again
 		}
 		return nil
 	})

@@ -59,6 +59,9 @@ func New(base *Image, from *Diff, copying bool) (*Memory, error) {
 // Bytes returns the contents, which are valid until the next Resize.
 func (m *Memory) Bytes() []byte { return m.region.bytes(m.size) }
 
+// Reserved returns the address space that the memory grows into, or nil if it moves as it grows.
+func (m *Memory) Reserved() []byte { return m.region.reserved() }
+
 // Resize makes the memory at least size bytes long and returns that many, or nil if it may not.
 func (m *Memory) Resize(size uint64) []byte {
 	if size > uint64(m.size) {

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const reserved = min(1<<32, math.MaxInt/2+1)
+// The part past 4 GiB lets a back end leave bounds checks to the processor.
+const reserved = min(1<<32+32<<20, math.MaxInt/2+1)
 
 // region is address space, of which a growing prefix can be used.
 type region struct{ all []byte }
@@ -23,6 +24,8 @@ func reserve() (region, error) {
 }
 
 func (r *region) bytes(size int) []byte { return r.all[:size:size] }
+
+func (r *region) reserved() []byte { return r.all }
 
 func (r *region) commit(from, to int) error {
 	if to > len(r.all) {

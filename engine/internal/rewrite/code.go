@@ -7,7 +7,7 @@ type body struct {
 	code            buffer
 	blocks          []block
 	locals          int
-	calls           bool
+	callees         []uint32
 	edges, accesses int64
 	// height is that of the operand stack. carried counts the values that cross edges on it.
 	height  int
@@ -33,6 +33,7 @@ func (w *rewriter) readCode(r *reader) {
 	out := &w.out[secCode]
 	out.buffer = make(buffer, 0, (len(r.data)-r.pos)*5/4)
 	var head buffer
+	w.graph = make(callGraph, w.imports, len(w.functions))
 	for _, typeIndex := range w.functions[w.imports:] {
 		source := r.sized()
 		bound(int64(len(source.data)-source.pos), maxBody, "bytes in one function")
@@ -66,7 +67,7 @@ func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 	bound(w.locals, maxAllLocals, "locals")
 
 	for len(b.blocks) > 0 {
-		if b.distance++; b.distance > maxDistance && !w.Trusted {
+		if w.travel(1); b.distance > maxDistance {
 			w.checkHere()
 		}
 		w.instruction(r)
@@ -74,10 +75,7 @@ func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 	if !r.done() {
 		r.malformed("a function goes on after its end")
 	}
-	// Without calls a function cannot recurse, and its caller's next check covers it.
-	if b.calls {
-		w.check(head)
-	}
+	w.entry(head)
 
 	bound(b.edges, maxEdges, "branches and calls in one function")
 	bound(b.accesses, maxAccesses, "loads and stores in one function")
@@ -87,6 +85,13 @@ func (w *rewriter) copyFunction(r *reader, s Signature, head *buffer) {
 	bound(work, maxFunctionWork, "variables × branches in one function")
 	w.work += work
 	bound(w.work, maxModuleWork, "variables × branches")
+}
+
+// travel adds to the distance, in code that may have been made slow on purpose.
+func (w *rewriter) travel(cost int) {
+	if !w.Trusted {
+		w.body.distance += cost
+	}
 }
 
 func (w *rewriter) checkHere() {
@@ -192,10 +197,12 @@ func (w *rewriter) control(op byte, r *reader) bool {
 		b.distance = 0
 	case opCall:
 		index := r.index(len(w.functions), "function")
+		w.calling(index)
 		out.op(op, w.function(index))
 		w.calledFunction(w.functions[index])
 	case opCallIndirect:
 		typeIndex := r.index(len(w.types), "type")
+		w.calling(anyFunction)
 		out.op(op, typeIndex)
 		out.u32(r.index(w.tables, "table"))
 		w.calledFunction(typeIndex)
@@ -207,7 +214,6 @@ func (w *rewriter) control(op byte, r *reader) bool {
 
 func (w *rewriter) calledFunction(typeIndex uint32) {
 	s := w.types[typeIndex]
-	w.body.calls = true
 	w.body.carried += int64(len(s.Params))
 	w.body.push(-len(s.Params))
 	w.body.push(len(s.Results))
@@ -253,7 +259,7 @@ func (w *rewriter) branch(r *reader) uint32 {
 func (w *rewriter) memoryOperand(r *reader) {
 	w.body.code.u32(r.index(5, "alignment"))
 	w.body.code.u32(r.u32())
-	w.body.distance += accessCost
+	w.travel(accessCost)
 	w.body.accesses++
 }
 

@@ -15,10 +15,18 @@ func (w *rewriter) helper(which int) uint32 { return uint32(len(w.functions) + a
 // check counts one step, and calls the host if that was the last. It leaves the stack as it was, so
 // it can stand between any two instructions.
 func (w *rewriter) check(out *buffer) {
+	w.countStep(out)
+	w.testCounter(out)
+}
+
+func (w *rewriter) countStep(out *buffer) {
 	out.op(opGlobalGet, w.counter())
 	out.i32(1)
 	out.add(opI32Sub)
 	out.op(opGlobalSet, w.counter())
+}
+
+func (w *rewriter) testCounter(out *buffer) {
 	out.op(opGlobalGet, w.counter())
 	out.i32(0)
 	out.add(opI32LtS, opIf, emptyBlock)

@@ -29,6 +29,8 @@ const (
 	addedImports = 2
 	// Start is the export that replaces a start section, so that it runs under a deadline.
 	Start = reserved + ":start"
+	// Memory is the memory's export.
+	Memory = reserved + ":memory"
 )
 
 func i32s(n int) string { return string(bytes.Repeat([]byte{I32}, n)) }
@@ -36,20 +38,22 @@ func i32s(n int) string { return string(bytes.Repeat([]byte{I32}, n)) }
 // Options say what a module may import, and how far its code is trusted.
 type Options struct {
 	Imports []Import
-	// Trusted drops the checks that only deliberately slow code needs: those after calls and within
+	// Trusted drops the checks that only deliberately slow code needs: those around most calls and within
 	// long straight runs. It is for code that belljar built; what that code is fed stays untrusted.
 	Trusted bool
 }
 
 // Module is a rewritten module, and what the host needs to know to run it.
 type Module struct {
-	Binary  []byte
+	Binary []byte `json:"-"`
+	// Outline is Binary with a trap for the body of each function.
+	Outline []byte               `json:"-"`
 	Exports map[string]Signature // functions
 	Pages   uint32               // the memory's initial size
 	// Data is what the host must copy into a fresh memory. It has been taken out of Binary, so that
 	// an instance can start on a snapshot without writing over it.
 	Data []Segment
-	// Globals names the exports of the mutable numeric globals, in order.
+	// Globals names the exports of the mutable numeric globals, in order, and then the counter's.
 	Globals []string
 	// StackTop is the first mutable global's initial value, which in C and Rust is the stack pointer.
 	StackTop uint32
@@ -57,10 +61,10 @@ type Module struct {
 	HiddenState bool
 }
 
-// Segment is initial contents for memory. Bytes points into the original file.
+// Segment is initial contents for memory: the original file's bytes between From and To.
 type Segment struct {
-	Offset uint32
-	Bytes  []byte
+	Offset   uint32
+	From, To int
 }
 
 // Section identifiers.
@@ -103,7 +107,9 @@ type rewriter struct {
 	locals         int64
 	work, squares  int64             // towards maxModuleWork and maxSquaredEdges
 	references     map[uint32]uint32 // function → the global that holds its reference
-	body           body              // reused between functions
+	graph          callGraph
+	bounded        []bool // of the graph, from an earlier pass over trusted code
+	body           body   // reused between functions
 }
 
 // Rewrite checks a module and instruments it. Its error says what is wrong with the module.
@@ -120,7 +126,19 @@ func Rewrite(wasm []byte, options Options) (m *Module, err error) {
 	if err := checkHeader(wasm); err != nil {
 		return nil, err
 	}
-	w := &rewriter{Options: options, segments: -1, references: map[uint32]uint32{}}
+	w := pass(wasm, options, nil)
+	if options.Trusted {
+		w = pass(wasm, options, w.graph.bounded())
+	}
+	w.addHelpers()
+	w.Binary = w.assemble()
+	w.out[secCode].buffer = bytes.Repeat([]byte{3, 0, opUnreachable, opEnd}, w.out[secCode].count)
+	w.Outline = w.assemble()
+	return new(w.Module), nil
+}
+
+func pass(wasm []byte, options Options, bounded []bool) *rewriter {
+	w := &rewriter{Options: options, segments: -1, references: map[uint32]uint32{}, bounded: bounded}
 	w.Exports = map[string]Signature{}
 	sections := split(&reader{wasm, len(header)})
 	for _, id := range sectionOrder {
@@ -135,9 +153,7 @@ func Rewrite(wasm []byte, options Options) (m *Module, err error) {
 			r.malformed("section %d is longer than its contents", id)
 		}
 	}
-	w.assemble()
-	module := w.Module
-	return &module, nil
+	return w
 }
 
 // ErrTooLarge is the error for a file of more than MaxSize.
@@ -217,8 +233,7 @@ func (w *rewriter) section(id byte, r *reader) {
 	}
 }
 
-func (w *rewriter) assemble() {
-	w.addHelpers()
+func (w *rewriter) assemble() []byte {
 	out := make(buffer, 0, len(w.out[secCode].buffer)+1<<16)
 	out.add([]byte(header)...)
 	for _, id := range sectionOrder {
@@ -229,5 +244,5 @@ func (w *rewriter) assemble() {
 			out.section(id, w.out[id])
 		}
 	}
-	w.Binary = out
+	return out
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"math"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -46,13 +48,18 @@ func TestChecks(t *testing.T) {
 		body               string
 		trusted, untrusted int
 	}{
-		"a leaf":          {store, 0, 0},
-		"nested loops":    {wt.Forever(wt.Forever("")), 2, 2},
-		"calls":           {wt.Invoke(0) + wt.Invoke(0), 1, 3},
-		"a straight run":  {strings.Repeat(store, 15), 0, 2},
-		"short arms":      {wt.I32(1) + wt.If + strings.Repeat(store, 5) + "\x05" + strings.Repeat(store, 5) + wt.End, 0, 0},
-		"a run via a br":  {wt.Block + strings.Repeat(store, 5) + "\x0c\x00" + wt.End + strings.Repeat(store, 5), 0, 1},
-		"a run via an if": {strings.Repeat(store, 5) + wt.I32(1) + wt.If + "\x0f" + wt.End + strings.Repeat(store, 5), 0, 1},
+		"a leaf":                {store, 0, 0},
+		"nested loops":          {wt.Forever(wt.Forever("")), 2, 2},
+		"calls":                 {wt.Invoke(0) + wt.Invoke(0), 1, 3},
+		"one call":              {wt.Invoke(0), 0, 2},
+		"a call in each arm":    {wt.I32(1) + wt.If + wt.Invoke(0) + "\x05" + wt.Invoke(0) + wt.End, 0, 3},
+		"a call after an arm's": {wt.I32(1) + wt.If + wt.Invoke(0) + wt.End + wt.Invoke(0), 1, 3},
+		"a call after a br":     {wt.Block + wt.Invoke(0) + "\x0c\x00" + wt.End + wt.Invoke(0), 1, 3},
+		"indirect calls":        {strings.Repeat(wt.I32(0)+"\x11\x00\x00", 3), 2, 4},
+		"a straight run":        {strings.Repeat(store, 15), 0, 2},
+		"short arms":            {wt.I32(1) + wt.If + strings.Repeat(store, 5) + "\x05" + strings.Repeat(store, 5) + wt.End, 0, 0},
+		"a run via a br":        {wt.Block + strings.Repeat(store, 5) + "\x0c\x00" + wt.End + strings.Repeat(store, 5), 0, 1},
+		"a run via an if":       {strings.Repeat(store, 5) + wt.I32(1) + wt.If + "\x0f" + wt.End + strings.Repeat(store, 5), 0, 1},
 	} {
 		for trusted, want := range map[bool]int{true: c.trusted, false: c.untrusted} {
 			m, err := Rewrite(wt.Command(c.body).Bytes(), Options{Trusted: trusted})
@@ -60,11 +67,27 @@ func TestChecks(t *testing.T) {
 				t.Fatal(err)
 			}
 			var check buffer
-			new(rewriter).check(&check)
+			new(rewriter).testCounter(&check)
 			const inHelpers = 1
 			if got := bytes.Count(m.Binary, check) - inHelpers; got != want {
 				t.Errorf("%s, trusted %v: %d checks, want %d", name, trusted, got, want)
 			}
+		}
+	}
+}
+
+func TestOnlyFunctionsThatReachNoCycleAreBounded(t *testing.T) {
+	graph := callGraph{0: nil, 1: {0, 0}, 2: {1, 0}, 3: {3}, 4: {1, 5}, 5: {4}, 6: {0, anyFunction}, 7: {2, 6}}
+	if got := graph.bounded(); !slices.Equal(got, []bool{true, true, true, false, false, false, false, false}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestTheVersionCoversAllTheSource(t *testing.T) {
+	files, _ := filepath.Glob("*.go")
+	for _, name := range files {
+		if _, err := source.Open(name); err != nil && !strings.HasSuffix(name, "_test.go") && name != "doc.go" && name != "version.go" {
+			t.Error(err)
 		}
 	}
 }
@@ -79,7 +102,7 @@ func FuzzRewrite(f *testing.F) {
 		wt.Section(9, "\x00\x41\x00\x0b\x01\x00", "\x05\x70\x01\xd2\x00\x0b") + "\x0c\x01\x01" +
 		wt.Section(10, wt.Sized("\x00"+wt.I32(0, 0, 0, 0, 0, 0)+"\xfc\x08\x00\x00\xfc\x0c\x01\x00\x0b")) + wt.Section(11, "\x01\x01x")))
 	f.Fuzz(func(t *testing.T, wasm []byte) {
-		m, err := Rewrite(wasm, Options{})
+		m, err := Rewrite(wasm, Options{Trusted: len(wasm)%2 == 0})
 		if err != nil {
 			return
 		}

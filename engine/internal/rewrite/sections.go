@@ -9,6 +9,7 @@ import (
 
 const (
 	externFunction = 0
+	externMemory   = 2
 	externGlobal   = 3
 	pageSize       = 64 << 10
 )
@@ -138,6 +139,7 @@ func (w *rewriter) readMemory(r *reader) {
 	out.next()
 	out.op(1, w.Pages)
 	out.u32(high)
+	w.export(Memory, externMemory, 0)
 }
 
 // constant copies a constant expression, and returns its value if that is an i32.
@@ -190,14 +192,18 @@ func (w *rewriter) readGlobals(r *reader) {
 		if w.Globals == nil {
 			w.StackTop = initial
 		}
-		name := reserved + ":" + strconv.Itoa(len(w.Globals))
-		w.Globals = append(w.Globals, name)
-		w.export(name, externGlobal, index)
+		w.exportGlobal(index)
 	}
-	out.next() // the counter
+	w.exportGlobal(out.next()) // the counter
 	out.add(I32, 1)
 	out.i32(Fuel)
 	out.add(opEnd)
+}
+
+func (w *rewriter) exportGlobal(index uint32) {
+	name := reserved + ":" + strconv.Itoa(len(w.Globals))
+	w.Globals = append(w.Globals, name)
+	w.export(name, externGlobal, index)
 }
 
 func (w *rewriter) export(name string, kind byte, index uint32) {
@@ -291,7 +297,7 @@ func (w *rewriter) readData(r *reader) {
 		if !isI32 || int64(offset)+int64(len(contents)) > int64(w.Pages)*pageSize {
 			r.malformed("a data segment lies outside the memory")
 		}
-		w.Data = append(w.Data, Segment{offset, contents})
+		w.Data = append(w.Data, Segment{offset, r.pos - len(contents), r.pos})
 		out.sized(nil)
 	}
 }

@@ -5,6 +5,7 @@ package wazerobackend
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"strings"
 
@@ -24,10 +25,10 @@ type module struct {
 	compiled wazero.CompiledModule
 }
 
-// Compile is a backend.Compiler.
-func Compile(ctx context.Context, source backend.Source) (_ backend.Module, err error) {
+// compile takes the machine code from the source's folder if it is there, and otherwise leaves it there.
+func compile(ctx context.Context, source backend.Source, binary []byte) (_ backend.Module, err error) {
 	m := &module{}
-	if m.cache, err = wazero.NewCompilationCacheWithDir(source.CacheDir); err != nil {
+	if m.cache, err = wazero.NewCompilationCacheWithDir(filepath.Join(source.Dir, codeFolder)); err != nil {
 		return nil, err
 	}
 	m.runtime = wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(m.cache).WithDebugInfoEnabled(false))
@@ -45,7 +46,7 @@ func Compile(ctx context.Context, source backend.Source) (_ backend.Module, err 
 	if source.Trusted { // a panic on a worker's goroutine could not be recovered
 		ctx = experimental.WithCompilationWorkers(ctx, runtime.GOMAXPROCS(0))
 	}
-	if m.compiled, err = m.runtime.CompileModule(ctx, source.Binary); err != nil {
+	if m.compiled, err = m.runtime.CompileModule(ctx, binary); err != nil {
 		return nil, err
 	}
 	return m, nil
