@@ -4,18 +4,27 @@ FUZZTIME ?= 30s
 
 # Where `make interop` installs the official MCP clients.
 CLIENTS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/belljar-ci/clients
+# Where `make peers` installs what `make bench` compares with. Without a C compiler, empty BENCHTAGS.
+PEERS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/belljar-ci/peers
+ROUNDS ?= 3
+BENCHTAGS ?= wasmtime
 
-.PHONY: test image lint interop soak fuzz bench
+.PHONY: test test-wasmtime image lint interop soak fuzz peers bench
 
 # The image comes first, so that its build is neither slowed by the race detector nor timed as a test.
 test: image
 	go test -timeout 30m $(TESTFLAGS) ./...
 
+# The tests that run guests, on the second back end. Needs a C compiler.
+test-wasmtime: image
+	go test -timeout 30m -tags wasmtime ./engine ./runtimes/python ./toolkit/sandboxed
+	test "$$(go run -tags wasmtime ./cmd/belljar run --backend wasmtime -c 'print(6*7)')" = 42
+
 image:
 	go run ./cmd/belljar image build base
 
 lint:
-	go vet -tags interop ./...
+	go vet -tags interop,wasmtime ./...
 	GOOS=darwin go vet ./...
 	GOOS=windows go build ./...
 	golangci-lint run
@@ -40,5 +49,15 @@ fuzz:
 		done; \
 	done
 
-bench: image
-	go test -run '^$$' -bench . ./bench ./engine
+# Needs micromamba and Node.js. What cannot be installed is reported as missing.
+peers:
+	-test -x $(PEERS)/python/bin/python3 || micromamba create -qy -p $(PEERS)/python -c conda-forge python=3.13 pip
+	-$(PEERS)/python/bin/python3 -m pip install --quiet pyeryx==0.11.0 pydantic-monty==1.7.0
+	-npm install --silent --prefix $(PEERS) pyodide@314.0.8
+
+bench: image peers
+	mkdir -p $(PEERS)
+	for round in $$(seq $(ROUNDS)); do \
+		BELLJAR_PEERS=$(PEERS) go test -v -tags '$(BENCHTAGS)' -timeout 1h -run '^$$' -bench . -benchtime 500ms ./bench; \
+	done | tee $(PEERS)/results.txt
+	go run ./bench/report -chart docs/performance.svg <$(PEERS)/results.txt

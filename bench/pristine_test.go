@@ -1,78 +1,83 @@
 package bench
 
 import (
-	"cmp"
 	"os"
-	"os/exec"
-	"slices"
+	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/portable"
+	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
-	"github.com/belljar/belljar/runtimes/python/image"
 )
 
-// measure reports the median and the 99th percentile of work, and returns the median.
-func measure(b *testing.B, work func()) time.Duration {
-	work()
-	var times []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		work()
-		times = append(times, time.Since(start))
+func race(b *testing.B, code, want string, contenders ...contender) {
+	for _, c := range contenders {
+		b.Run(c.name, func(b *testing.B) {
+			run := c.start(b)
+			sample(b, func() time.Duration {
+				stdout, took := run(code)
+				expect(b, stdout, want)
+				return took
+			})
+		})
 	}
-	slices.Sort(times)
-	b.ReportMetric(float64(times[len(times)/2]), "p50-ns")
-	b.ReportMetric(float64(times[len(times)*99/100]), "p99-ns")
-	return times[len(times)/2]
 }
 
-// nativePython finds the interpreter itself, since a version manager's shim would add its own time.
-func nativePython(b *testing.B) string {
-	name := cmp.Or(os.Getenv("BELLJAR_BENCH_PYTHON"), "python3")
-	path, err := exec.CommandContext(b.Context(), name, "-c", "import sys; print(sys.executable)").Output()
-	if err != nil {
-		b.Fatalf("the native peer is missing (%v); install python3, or set BELLJAR_BENCH_PYTHON", err)
+// threeMounts has a table in /data.
+func threeMounts(b *testing.B) *policy.Policy {
+	spec := policy.Spec{Deny: []string{"**/.env", "**/*.pem", "/data/private/**"}}
+	root := b.TempDir()
+	for name, access := range map[string]policy.Access{"data": policy.Read, "notes": policy.Read, "out": policy.Write} {
+		check(b, os.Mkdir(filepath.Join(root, name), 0o700))
+		spec.Mounts = append(spec.Mounts, policy.Mount{Host: filepath.Join(root, name), Guest: "/" + name, Access: access})
 	}
-	return strings.TrimSpace(string(path))
+	write(b, filepath.Join(root, "data", "small.csv"), "north,12\n")
+	write(b, filepath.Join(root, "data", "large.csv"), strings.Repeat("north,12\n", 1<<20))
+	return must(policy.New(spec))(b)
 }
+
+var (
+	withMounts = contender{"mounts", func(b *testing.B) runner { return sandboxed(b, interpreter(b, ""), threeMounts(b)) }}
+	copying    = contender{"portable", func(b *testing.B) runner {
+		portable.Reset = true
+		defer func() { portable.Reset = false }()
+		return onWazero.start(b)
+	}}
+)
 
 // BenchmarkPristine runs a script in a clean interpreter, back to back. belljar's time includes the reset.
 func BenchmarkPristine(b *testing.B) {
-	if _, err := image.Build(b.Context(), image.Base, image.Options{}); err != nil {
-		b.Fatal(err)
-	}
-	py, err := python.New(b.Context(), python.Options{})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer py.Close()
+	race(b, "print(1+1)", "2\n", subprocess, onWazero, withMounts, eryx, monty, onWasmtime, copying, stock, pyodide)
+}
 
-	for _, script := range []struct{ name, code, want string }{
-		{"print", "print(1+1)", "2\n"},
-		{"imports", "import json, re, math, datetime, collections, csv\nprint(json.dumps([math.isqrt(4)]))", "[2]\n"},
-	} {
-		var subprocess time.Duration
-		b.Run(script.name+"/subprocess", func(b *testing.B) {
-			native := nativePython(b)
-			subprocess = measure(b, func() {
-				if out, err := exec.CommandContext(b.Context(), native, "-I", "-S", "-c", script.code).Output(); string(out) != script.want {
-					b.Fatalf("got %q, %v", out, err)
+func BenchmarkImports(b *testing.B) {
+	race(b, "import json, re, math, datetime, collections, csv\nprint(json.dumps([math.isqrt(4)]))", "[2]\n", subprocess, onWazero)
+}
+
+// BenchmarkRead reads a file of the host's, under deny rules.
+func BenchmarkRead(b *testing.B) {
+	b.Run("9B", func(b *testing.B) { race(b, "print(len(open('/data/small.csv', 'rb').read()))", "9\n", withMounts) })
+	b.Run("9MiB", func(b *testing.B) {
+		race(b, "print(len(open('/data/large.csv', 'rb').read()))", "9437184\n", withMounts)
+	})
+}
+
+// BenchmarkThroughput makes pristine calls from a goroutine for each core.
+func BenchmarkThroughput(b *testing.B) {
+	py := interpreter(b, "")
+	for i, name := range []string{"one-core", "two-cores"} {
+		b.Run(name, func(b *testing.B) {
+			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(i + 1))
+			b.RunParallel(func(pb *testing.PB) {
+				for pb.Next() {
+					if result, err := py.Run(b.Context(), python.Request{Code: "print(1+1)"}); err != nil || string(result.Stdout) != "2\n" {
+						b.Errorf("got %+v, %v", result, err)
+					}
 				}
 			})
-		})
-		b.Run(script.name+"/belljar", func(b *testing.B) {
-			median := measure(b, func() {
-				result, err := py.Run(b.Context(), python.Request{Code: script.code})
-				if err != nil || result.Status != engine.OK || string(result.Stdout) != script.want {
-					b.Fatalf("got %+v, %v", result, err)
-				}
-			})
-			if subprocess > 0 {
-				b.ReportMetric(float64(subprocess)/float64(median), "x-faster")
-			}
 		})
 	}
 }

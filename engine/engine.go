@@ -9,6 +9,7 @@ import (
 	"github.com/belljar/belljar/engine/internal/backend"
 	"github.com/belljar/belljar/engine/internal/guard"
 	"github.com/belljar/belljar/engine/internal/wazerobackend"
+	"github.com/belljar/belljar/internal/portable"
 	"github.com/belljar/belljar/internal/userdir"
 )
 
@@ -49,7 +50,7 @@ func New(options Options) (*Engine, error) {
 	if err := userdir.Ensure(cache); err != nil {
 		return nil, err
 	}
-	e := &Engine{cacheDir: cache, budget: newBudget(options.MemoryBudget)}
+	e := &Engine{cacheDir: cache, budget: newBudget(options.MemoryBudget), copying: portable.Reset}
 	if e.backend, err = backendNamed(options.Backend); err != nil {
 		return nil, err
 	}

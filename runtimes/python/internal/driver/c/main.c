@@ -1,4 +1,4 @@
-/* The module's two exports. Everything that can be done in Python is, in the _belljar package. */
+/* The module's exports. Everything that can be done in Python is, in the _belljar package. */
 #include "driver.h"
 
 PyObject *belljar_call(const char *module, const char *function, const char *format, ...) {
@@ -51,3 +51,6 @@ __attribute__((export_name("belljar_boot"))) int boot(void) {
 __attribute__((export_name("belljar_run"))) int run(void) {
     return exit_code(belljar_call("_belljar.call", "serve", "()"));
 }
+
+/* CPython as it comes, running its standard input. The benchmarks compare with this. */
+__attribute__((export_name("belljar_plain"))) int plain(void) { return Py_BytesMain(4, (char *[]){"python", "-I", "-S", "-", NULL}); }

@@ -1,0 +1,38 @@
+"""Runs each line of standard input, a JSON string, in a fresh Eryx sandbox or Monty session."""
+
+import json
+import sys
+import time
+
+
+def eryx():
+    from eryx import Sandbox
+
+    return lambda code: Sandbox().execute(code).stdout_text.rstrip("\n") + "\n"
+
+
+def monty():
+    from pydantic_monty import Monty
+
+    pool = Monty().__enter__()
+
+    def run(code):
+        printed = []
+        with pool.checkout() as session:
+            session.feed_run(code, print_callback=lambda _stream, text: printed.append(text))
+        return "".join(printed)
+
+    return run
+
+
+try:
+    run = {"eryx": eryx, "monty": monty}[sys.argv[1]]()
+except ImportError as error:
+    print(json.dumps({"missing": error.name}))
+    sys.exit()
+print("{}", flush=True)
+for line in sys.stdin:
+    code = json.loads(line)
+    start = time.perf_counter_ns()
+    stdout = run(code)
+    print(json.dumps({"ns": time.perf_counter_ns() - start, "stdout": stdout}), flush=True)
