@@ -10,7 +10,7 @@ import (
 //go:embed testdata/workloads.py
 var workloads string
 
-// BenchmarkCompute reports the best of three runs within the interpreter, so starting it does not count.
+// BenchmarkCompute reports the best of ten runs within the interpreter, so starting it does not count.
 func BenchmarkCompute(b *testing.B) {
 	for _, work := range []string{"calls", "arithmetic", "dicts", "serialising", "sorting", "matching"} {
 		agreed := ""

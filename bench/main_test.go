@@ -54,6 +54,7 @@ func sample(b *testing.B, work func() time.Duration) {
 	}
 	slices.Sort(times)
 	b.ReportMetric(float64(total)/float64(len(times)), "ns/op")
+	b.ReportMetric(float64(times[0]), "min-ns")
 	b.ReportMetric(float64(times[len(times)/2]), "p50-ns")
 	b.ReportMetric(float64(times[len(times)*99/100]), "p99-ns")
 }

@@ -18,7 +18,7 @@ func (e *Engine) Explain(pol *policy.Policy, want policy.Access, path string) (d
 		return d, "", errors.New("give an absolute path, as the guest would see it")
 	}
 	var refusal vfs.LastDenial
-	files, err := vfs.New(vfs.Config{Policy: pol, Guard: e.guarded.Load().For(pol), Observer: &refusal, Alive: func() bool { return true }})
+	files, err := vfs.New(vfs.Config{Policy: pol, Guard: *e.guarded.Load(), Observer: &refusal, Alive: func() bool { return true }})
 	if err != nil {
 		return d, "", err
 	}

@@ -60,7 +60,7 @@ func (o *OutFolder) Save(ctx context.Context, result *Result) error {
 	ctx, cancel := context.WithTimeout(ctx, max(o.policy.Limits().Timeout, time.Minute))
 	defer cancel()
 	var refusal vfs.LastDenial
-	files, err := vfs.New(vfs.Config{Policy: o.policy, Guard: o.engine.guarded.Load().With(o.protected).For(o.policy), Observer: &refusal, Alive: func() bool { return ctx.Err() == nil }})
+	files, err := vfs.New(vfs.Config{Policy: o.policy, Guard: o.engine.guarded.Load().With(o.protected), Observer: &refusal, Alive: func() bool { return ctx.Err() == nil }})
 	if err != nil {
 		return err
 	}

@@ -164,7 +164,7 @@ func (r *running) enter(i *instance, h *host, exports []string) (returned bool, 
 
 func (r *running) mount() (*vfs.FS, error) {
 	config := vfs.Config{
-		Policy: r.Policy, Guard: r.module.engine.guarded.Load().For(r.Policy), Builtin: r.module.builtin,
+		Policy: r.Policy, Guard: *r.module.engine.guarded.Load(), Builtin: r.module.builtin,
 		Observer: &recorder{result: r.result, observe: r.Observe}, Alive: r.clock.Alive,
 	}
 	if r.Scratch {

@@ -95,7 +95,7 @@ func TestCheckpointsLayerAndNeverChange(t *testing.T) {
 func TestCheckpointsAgreeWithCopies(t *testing.T) {
 	// Each call grows the memory and fills a range of it, as the four words that the host puts at 0 say.
 	word := func(n int) string { return I32(4*n) + Load }
-	program := Program{Pages: 2, Data: "data", Funcs: []Func{
+	program := Program{Pages: 20, Data: "data", Funcs: []Func{
 		hostCall, {Module: "belljar", Name: "reply", Params: "i"}, {Name: "boot"},
 		{Name: "step", Body: I32(0) + MemorySize + I32(1<<16) + Mul + Invoke(0) + Drop + I32(0) + Invoke(1) +
 			word(0) + MemoryGrow + Drop + word(1) + word(2) + word(3) + MemoryFill},

@@ -21,19 +21,22 @@ const (
 	sandboxedGrace = 10 * time.Second
 )
 
-// attempts runs the tool until it ends in a way that is not retried. Success is an Error too, with OK.
-func (f *flight) attempts(ctx context.Context) (end *Error, attempts int) {
-	e := f.entry
-	run := func(ctx context.Context, in *Invocation) (any, error) {
-		next := e.Run
+func (f *flight) try(number int) *attempt {
+	return f.kit.launch(f.running, f.entry, f.invocation(f.ID, number, f), func(ctx context.Context, in *Invocation) (any, error) {
+		next := f.entry.Run
 		for _, wrap := range slices.Backward(f.kit.options.Middleware) {
 			next = wrap(next)
 		}
 		return next(ctx, in)
-	}
+	})
+}
+
+// attempts goes on from the first until one ends in a way that is not retried. Success is an Error too, with OK.
+func (f *flight) attempts(current *attempt) (end *Error, attempts int) {
+	ctx, e := f.running, f.entry
 	for backoff := firstBackoff; ; backoff = min(2*backoff, lastBackoff) {
 		attempts++
-		value, err := f.kit.guarded(ctx, e, f.invocation(f.ID, attempts, f), f, run)
+		value, err := current.wait()
 		end, retry := f.judge(ctx, value, err)
 		if end.Status == Busy && attempts == 1 && !f.risky.Load() {
 			return end, 0
@@ -45,6 +48,7 @@ func (f *flight) attempts(ctx context.Context) (end *Error, attempts int) {
 		}
 		select {
 		case <-time.After(backoff/2 + rand.N(backoff/2)):
+			current = f.try(attempts + 1)
 		case <-ctx.Done():
 			return end, attempts
 		}
@@ -80,20 +84,27 @@ const checkFirst = "find out whether it did before you try again"
 // errInterrupted means that a handler failed or did not return, after it was told to stop.
 var errInterrupted = errors.New("interrupted")
 
-// guarded runs a handler so that neither a panic nor a refusal to return is the kit's problem.
-// One that never returns keeps its flight's turn, which bounds how many there can be.
-func (k *Kit) guarded(ctx context.Context, e *entry, in *Invocation, f *flight, run Handler) (any, error) {
+var errCrashed = &Error{Status: Failed, Message: "the tool crashed; tell the operator, whose log has the details"}
+
+// attempt is a handler that runs so that neither a panic nor a refusal to return is the kit's problem.
+type attempt struct {
+	ctx      context.Context
+	cancel   context.CancelFunc
+	patience time.Duration
+	returned chan struct{}
+	value    any
+	err      error
+}
+
+// launch starts a handler. One that never returns keeps its flight's turn, which bounds how many there can be.
+func (k *Kit) launch(ctx context.Context, e *entry, in *Invocation, run Handler) *attempt {
 	in.logger = k.logger
-	ctx, patience := context.WithValue(ctx, invocationKey{}, in), sandboxedGrace
+	a := &attempt{ctx: context.WithValue(ctx, invocationKey{}, in), cancel: func() {}, patience: sandboxedGrace, returned: make(chan struct{}), err: errCrashed}
 	if e.Sandbox == nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, e.Timeout)
-		patience = grace
-		defer cancel()
+		a.ctx, a.cancel = context.WithTimeout(a.ctx, e.Timeout)
+		a.patience = grace
 	}
-	var value any
-	var err error = &Error{Status: Failed, Message: "the tool crashed; tell the operator, whose log has the details"}
-	returned := make(chan struct{})
+	f := in.flight
 	if f != nil {
 		f.users.Add(1)
 	}
@@ -105,25 +116,30 @@ func (k *Kit) guarded(ctx context.Context, e *entry, in *Invocation, f *flight, 
 			if f != nil {
 				f.leave()
 			}
-			close(returned)
+			close(a.returned)
 		}()
-		v, failure := run(ctx, in)
-		if failure != nil {
-			_ = failure.Error() // here, where a nil pointer in it can be survived
+		value, err := run(a.ctx, in)
+		if err != nil {
+			_ = err.Error() // here, where a nil pointer in it can be survived
 		}
-		value, err = v, failure
+		a.value, a.err = value, err
 	}()
+	return a
+}
+
+func (a *attempt) wait() (any, error) {
+	defer a.cancel()
 	select {
-	case <-returned:
-	case <-ctx.Done():
+	case <-a.returned:
+	case <-a.ctx.Done():
 		select {
-		case <-returned:
-		case <-time.After(patience):
+		case <-a.returned:
+		case <-time.After(a.patience):
 			return nil, errInterrupted
 		}
 	}
-	if _, typed := errors.AsType[*Error](err); err != nil && !typed && ctx.Err() != nil {
+	if _, typed := errors.AsType[*Error](a.err); a.err != nil && !typed && a.ctx.Err() != nil {
 		return nil, errInterrupted
 	}
-	return value, err
+	return a.value, a.err
 }

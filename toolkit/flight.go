@@ -94,14 +94,33 @@ func (f *flight) land() {
 // follow runs a flight, and cancels it if ctx ends before it has ended or paused. A script's own calls
 // are followed to their end.
 func (f *flight) follow(ctx context.Context) (Outcome, error) {
-	go f.fly()
+	first, finish := f.takeOff()
+	// A first attempt that simply succeeds is finished here, which saves waking a goroutine.
+	var returned, late <-chan struct{}
+	detach := sync.OnceFunc(func() { returned, late = nil, nil; go finish() })
+	if first == nil {
+		detach()
+	} else {
+		returned, late = first.returned, first.ctx.Done()
+	}
 	for done := ctx.Done(); ; {
 		select {
+		case <-returned:
+			if first.err == nil {
+				finish()
+				return f.outcome, f.err
+			}
+			detach()
+			continue
+		case <-late:
+			detach()
+			continue
 		case <-done:
 			f.cancel(context.Cause(ctx))
 			done = nil
 			continue
 		case <-f.news:
+			detach()
 		}
 		f.mu.Lock()
 		outcome, err, ended := f.outcome, f.err, f.ended
@@ -145,17 +164,35 @@ func (f *flight) renew() {
 }
 
 func (f *flight) fly() {
-	k, lasting, start := f.kit, context.WithoutCancel(f.running), time.Now()
+	_, finish := f.takeOff()
+	finish()
+}
+
+// takeOff logs the start and, unless that fails, starts the first attempt. finish does all the rest.
+func (f *flight) takeOff() (first *attempt, finish func()) {
+	start := time.Now()
+	f.mu.Lock()
+	f.renewal = time.AfterFunc(f.kit.options.Lease/4, f.renew)
+	event, durable := f.record.event(ToolStarted), f.record.Durable
+	f.mu.Unlock()
+	unlogged := f.kit.emit(context.WithoutCancel(f.running), event, durable)
+	if unlogged == nil {
+		first = f.try(1)
+	}
+	return first, func() { f.finish(first, start, unlogged) }
+}
+
+func (f *flight) finish(first *attempt, start time.Time, unlogged error) {
+	k, lasting := f.kit, context.WithoutCancel(f.running)
 	defer f.land()
 	f.mu.Lock()
-	f.renewal = time.AfterFunc(k.options.Lease/4, f.renew)
 	final := f.record
 	f.mu.Unlock()
-
-	end := &Error{Status: Busy, Message: "the call could not be logged, so nothing was started; tell the operator"}
-	unlogged := k.emit(lasting, final.event(ToolStarted), final.Durable)
+	var end *Error
 	if unlogged == nil {
-		end, final.Attempts = f.attempts(f.running)
+		end, final.Attempts = f.attempts(first)
+	} else {
+		end = &Error{Status: Busy, Message: "the call could not be logged, so nothing was started; tell the operator"}
 	}
 	if end.Value != nil || end.Status == OK {
 		var err error

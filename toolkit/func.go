@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"sync/atomic"
 
 	"github.com/belljar/belljar/toolkit/internal/schema"
+	"go.uber.org/zap"
 )
 
 // Func makes a tool of a Go function. Unless spec has Parameters, they come from the struct In:
@@ -30,19 +32,24 @@ func Func[In, Out any](spec Spec, run func(context.Context, In) (Out, error)) (_
 			return nil, fmt.Errorf("tool %q: %w", spec.Name, err)
 		}
 	}
-	tool := &Tool{Spec: spec}
-	tool.Check = func(_ context.Context, in *Invocation) error {
-		arguments, err := decode[In](in.Arguments)
-		for _, receiver := range []any{&arguments, arguments} {
-			if v, ok := receiver.(interface{ Validate() error }); ok && err == nil {
-				return v.Validate()
+	tool, decode := &Tool{Spec: spec}, decoderFor[In]()
+	if validator(new(In)) != nil {
+		tool.Check = func(_ context.Context, in *Invocation) error {
+			arguments, err := decode(in.Arguments)
+			if err != nil {
+				return err
 			}
+			return validator(&arguments).Validate()
 		}
-		return err
+	} else {
+		tool.decode = func(text json.RawMessage) (any, error) { return decode(text) }
 	}
 	if run != nil {
 		tool.Run = func(ctx context.Context, in *Invocation) (any, error) {
-			arguments, err := decode[In](in.Arguments)
+			if arguments, ok := in.decoded.take(in.Arguments).(In); ok {
+				return run(ctx, arguments)
+			}
+			arguments, err := decode(in.Arguments)
 			if err != nil {
 				return nil, &Error{Status: InvalidArguments, Message: err.Error()}
 			}
@@ -55,12 +62,69 @@ func Func[In, Out any](spec Spec, run func(context.Context, In) (Out, error)) (_
 	return tool, nil
 }
 
-func decode[In any](text json.RawMessage) (arguments In, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	err = decoder.Decode(&arguments)
-	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("%s: does not fit in a %s", misfit.Field, misfit.Type.Kind())
+func validator[In any](arguments *In) interface{ Validate() error } {
+	for _, receiver := range []any{arguments, *arguments} {
+		if v, ok := receiver.(interface{ Validate() error }); ok {
+			return v
+		}
 	}
-	return arguments, err
+	return nil
+}
+
+// decoded is arguments that the gate found to fit a function's type, kept to spare a second decoding.
+type decoded struct {
+	from  string
+	value any
+	taken atomic.Bool
+}
+
+// take gives the value once, since a function may change it, and only if no middleware has changed the text.
+func (d *decoded) take(text json.RawMessage) any {
+	if d == nil || d.from != string(text) || d.taken.Swap(true) {
+		return nil
+	}
+	return d.value
+}
+
+// fit decodes a request's arguments, which may run the type's own UnmarshalJSON.
+func (k *Kit) fit(q *request) (err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			k.logger.Error("decoding a tool's arguments panicked", zap.String("tool", q.entry.Name), zap.Any("panic", r), zap.Stack("stack"))
+			err = errCrashed
+		}
+	}()
+	q.decoded = &decoded{from: string(q.all)}
+	q.decoded.value, err = q.entry.decode(q.all)
+	return err
+}
+
+// isFlat is true of a struct that has no place for an untyped number, and so needs no json.Decoder.
+func isFlat(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return false
+	}
+	for i := range t.NumField() {
+		if kind := t.Field(i).Type.Kind(); kind > reflect.Float64 && kind != reflect.String {
+			return false
+		}
+	}
+	return true
+}
+
+func decoderFor[In any]() func(json.RawMessage) (In, error) {
+	flat := isFlat(reflect.TypeFor[In]())
+	return func(text json.RawMessage) (arguments In, err error) {
+		if flat {
+			err = json.Unmarshal(text, &arguments)
+		} else {
+			decoder := json.NewDecoder(bytes.NewReader(text))
+			decoder.UseNumber()
+			err = decoder.Decode(&arguments)
+		}
+		if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			err = fmt.Errorf("%s: does not fit in a %s", misfit.Field, misfit.Type.Kind())
+		}
+		return arguments, err
+	}
 }

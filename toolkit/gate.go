@@ -27,6 +27,7 @@ type request struct {
 	// redacted is the arguments without the secrets, and whole.
 	redacted json.RawMessage
 	secrets  []string
+	decoded  *decoded
 	parent   *flight
 	// only narrows the view of a call from a script, if the record is tethered.
 	only []string
@@ -160,11 +161,13 @@ func (q *request) screen(v view) *Error {
 
 // check runs a tool's own check of its arguments.
 func (k *Kit) check(ctx context.Context, q *request) *Error {
-	if q.entry.Check == nil {
-		return nil
+	var err error
+	if q.entry.decode != nil {
+		err = k.fit(q)
 	}
-	in := q.invocation(q.record.ID, 0, nil)
-	_, err := k.guarded(ctx, q.entry, in, nil, func(ctx context.Context, in *Invocation) (any, error) { return nil, q.entry.Check(ctx, in) })
+	if q.entry.Check != nil && err == nil {
+		_, err = k.launch(ctx, q.entry, q.invocation(q.record.ID, 0, nil), func(ctx context.Context, in *Invocation) (any, error) { return nil, q.entry.Check(ctx, in) }).wait()
+	}
 	no, typed := errors.AsType[*Error](err)
 	switch {
 	case err == nil:
@@ -178,7 +181,7 @@ func (k *Kit) check(ctx context.Context, q *request) *Error {
 }
 
 func (q *request) invocation(id string, attempt int, f *flight) *Invocation {
-	in := &Invocation{Call: q.Call, ID: id, Attempt: attempt, Timeout: q.entry.Timeout, Idempotent: q.entry.Idempotent, flight: f}
+	in := &Invocation{Call: q.Call, ID: id, Attempt: attempt, Timeout: q.entry.Timeout, Idempotent: q.entry.Idempotent, flight: f, decoded: q.decoded}
 	in.Arguments = q.all
 	return in
 }

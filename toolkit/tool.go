@@ -73,6 +73,8 @@ type Tool struct {
 	// Sandbox is set if the tool runs in one. Run then enforces the timeout itself, and nothing of the
 	// tool goes on after it returns.
 	Sandbox *Sandbox
+
+	decode func(json.RawMessage) (any, error) // see Func
 }
 
 func (t *Tool) harmless() bool { return t.Sandbox != nil && !t.Sandbox.Writes && !t.Sandbox.CallsTools }
@@ -111,8 +113,9 @@ type Invocation struct {
 	Timeout    time.Duration
 	Idempotent bool
 
-	flight *flight
-	logger *zap.Logger
+	flight  *flight
+	logger  *zap.Logger
+	decoded *decoded
 }
 
 type invocationKey struct{}

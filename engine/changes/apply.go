@@ -97,7 +97,7 @@ func (a *applier) mount(ctx context.Context, stateDir string) error {
 		}
 	}
 	protected := guard.Standard().With(a.Protected).With(guard.Paths{Hidden: []string{stateDir}})
-	a.files, err = vfs.New(vfs.Config{Policy: pol, Guard: protected.For(pol), Observer: &a.refusal, Alive: func() bool { return ctx.Err() == nil }})
+	a.files, err = vfs.New(vfs.Config{Policy: pol, Guard: protected, Observer: &a.refusal, Alive: func() bool { return ctx.Err() == nil }})
 	return err
 }
 

@@ -59,14 +59,10 @@ func Of(pol *policy.Policy) (p Paths) {
 }
 
 // For returns the guard for one use of a policy. It is made each time, since what the paths lead to
-// can change. It is nil if the policy has no mounts.
+// can change.
 func (p Paths) For(pol *policy.Policy) *Guard {
-	mounts := pol.Mounts()
-	if len(mounts) == 0 {
-		return nil
-	}
 	all := Paths{Hidden: p.Hidden}
-	if slices.ContainsFunc(mounts, func(m policy.Mount) bool { return m.Access != policy.Read }) {
+	if slices.ContainsFunc(pol.Mounts(), func(m policy.Mount) bool { return m.Access != policy.Read }) {
 		all = p.With(Of(pol))
 	}
 	g := new(Guard)

@@ -2,7 +2,10 @@
 
 package hostfs
 
-import "golang.org/x/sys/unix"
+import (
+	"github.com/belljar/belljar/engine/internal/store"
+	"golang.org/x/sys/unix"
+)
 
 const (
 	openToSearch = unix.O_RDONLY
@@ -18,3 +21,6 @@ func isKernelState(fd int) bool {
 func setFileTimes(fd int, accessed, modified int64) error {
 	return unix.Futimes(fd, []unix.Timeval{unix.NsecToTimeval(accessed), unix.NsecToTimeval(modified)})
 }
+
+// OpenAtOnce is for Linux alone.
+func OpenAtOnce(string) (store.Dir, store.ID, bool) { return nil, store.ID{}, false }

@@ -5,6 +5,7 @@ package hostfs
 import (
 	"unsafe"
 
+	"github.com/belljar/belljar/engine/internal/store"
 	"golang.org/x/sys/unix"
 )
 
@@ -38,4 +39,18 @@ func setFileTimes(fd int, accessed, modified int64) error {
 		return errno
 	}
 	return nil
+}
+
+// OpenAtOnce is Open in one system call, where that can be done.
+func OpenAtOnce(path string) (store.Dir, store.ID, bool) {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: openToSearch | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err != nil {
+		return nil, store.ID{}, false
+	}
+	st, errno := fstat(fd)
+	if errno != store.OK || isKernelState(fd) {
+		_ = unix.Close(fd)
+		return nil, store.ID{}, false
+	}
+	return &dir{fd, st.Device}, st.ID, true
 }

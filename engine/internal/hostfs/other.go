@@ -25,3 +25,6 @@ func MayChange(store.Dir) store.Errno { return store.ENOTSUP }
 
 // Settle refuses, as Open does.
 func Settle(store.Dir) store.Errno { return store.ENOTSUP }
+
+// OpenAtOnce is for Linux alone.
+func OpenAtOnce(string) (store.Dir, store.ID, bool) { return nil, store.ID{}, false }

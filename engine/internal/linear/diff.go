@@ -32,7 +32,9 @@ func (m *Memory) Diff(earlier *Diff) *Diff {
 	}
 	d.carried = earlier.carried + past
 	if m.mapped && past >= leastTail && 2*d.carried >= m.size-len(m.base.Bytes) {
-		d.tail = newTail(m.Bytes()[len(m.base.Bytes):])
+		// It overlaps the base's end, where a heap has its first blocks, by up to a quarter of its size.
+		// So a later tail never starts after an earlier one.
+		d.tail = newTail(m.Bytes(), max(len(m.base.Bytes)-(m.size-len(m.base.Bytes))/4&^(PageSize-1), 0))
 	}
 	moved := d.tail != nil
 	if moved {
@@ -42,7 +44,7 @@ func (m *Memory) Diff(earlier *Diff) *Diff {
 	}
 	for _, at := range changed {
 		switch page := m.Bytes()[at : at+pageSize]; {
-		case moved && at >= len(m.base.Bytes):
+		case moved && at >= d.tail.start:
 		case bytes.Equal(page, earlier.pages[at]):
 			d.pages[at] = earlier.pages[at]
 		default:

@@ -21,7 +21,7 @@ type Memory struct {
 	region region
 	size   int
 	base   *Image
-	tail   *tail // what follows base, if not zeros
+	tail   *tail // lies over the end of base, and the zeros after it
 	mapped bool
 	spans  []span // reused by suspects
 

@@ -25,11 +25,11 @@ func (m *Memory) suspects() (_ []span, narrowed bool) {
 
 // original returns a page as it was before any guest ran.
 func (m *Memory) original(at int) []byte {
-	switch past := at - len(m.base.Bytes); {
-	case past < 0:
-		return m.base.Bytes[at : at+pageSize]
-	case m.tail != nil && past < len(m.tail.Bytes):
-		return m.tail.Bytes[past : past+pageSize]
+	switch t := m.tail; {
+	case t != nil && at >= t.start && at-t.start < len(t.Bytes):
+		return t.Bytes[at-t.start:][:pageSize]
+	case at < len(m.base.Bytes):
+		return m.base.Bytes[at:][:pageSize]
 	}
 	return zeros[:]
 }

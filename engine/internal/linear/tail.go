@@ -6,22 +6,24 @@ import (
 	"sync"
 )
 
-// tail is the part of a memory past its base, in a file that exists only in memory. The garbage
+// tail is a memory from somewhere before the end of its base, in a file that exists only in memory. The garbage
 // collector cannot see how large that is, so its users are counted.
 type tail struct {
 	Image
+	start           int
 	mu              sync.Mutex
 	diffs, memories int
 	cleanup         runtime.Cleanup
 }
 
 // newTail returns nil if the system has no such file to give.
-func newTail(contents []byte) *tail {
+func newTail(memory []byte, start int) *tail {
+	contents := memory[start:]
 	file, err := anonymousFile()
 	if err != nil {
 		return nil
 	}
-	t := &tail{Image: Image{File: file}, diffs: 1}
+	t := &tail{Image: Image{File: file}, start: start, diffs: 1}
 	if _, err = file.Write(contents); err == nil {
 		t.Bytes, err = mapShared(file, len(contents))
 	}
@@ -80,7 +82,6 @@ func (m *Memory) mapTail(t *tail) error {
 	if !t.hold(false) {
 		return errors.New("the checkpoint has been closed")
 	}
-	start := m.size
-	m.tail, m.size = t, start+len(t.Bytes)
-	return mapPrivate(m.Bytes()[start:], t.File)
+	m.tail, m.size = t, t.start+len(t.Bytes)
+	return mapPrivate(m.Bytes()[t.start:], t.File)
 }

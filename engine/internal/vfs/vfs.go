@@ -1,12 +1,10 @@
 package vfs
 
 import (
-	"fmt"
-	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/belljar/belljar/engine/internal/guard"
-	"github.com/belljar/belljar/engine/internal/hostfs"
 	"github.com/belljar/belljar/engine/internal/memfs"
 	"github.com/belljar/belljar/engine/internal/overlay"
 	"github.com/belljar/belljar/engine/internal/store"
@@ -23,7 +21,7 @@ type Observer interface {
 // Config is what an FS is made of.
 type Config struct {
 	Policy *policy.Policy
-	Guard  *guard.Guard // needed if the policy has mounts
+	Guard  guard.Paths
 	// Builtin are read-only trees by guest path. The policy may not mount anything in them.
 	Builtin map[string]*memfs.FS
 	// Scratch are private folders in memory, directly under /, unless the policy mounts over them.
@@ -40,6 +38,8 @@ type Config struct {
 // FS is the file system that one guest sees.
 type FS struct {
 	Config
+	// guard is made when a walk first reaches a mount of the host's, which in many calls none does.
+	guard     func() *guard.Guard
 	root      point
 	points    uint64
 	mounts    []*mount
@@ -77,14 +77,15 @@ type mount struct {
 	host   store.Dir      // root, or what lies under layer
 	layer  *overlay.Layer // if the mount is under review
 	id     store.ID
-	file   string // the name in root, if one file is mounted
-	guard  guard.Cursor
+	file   string              // the name in root, if one file is mounted
+	guard  func() guard.Cursor // of root
 	links  bool
 }
 
 // New opens the policy's mounts. Its error is for the operator, and may hold a host path.
 func New(config Config) (*FS, error) {
 	fs := &FS{Config: config, handles: map[*Handle]struct{}{}}
+	fs.guard = sync.OnceValue(func() *guard.Guard { return config.Guard.For(config.Policy) })
 	if config.From != nil {
 		fs.scratch, fs.ledger = config.From.scratch.Clone(), config.From.ledger.clone()
 	} else {
@@ -121,42 +122,9 @@ const (
 	imaginaryNumber = 252
 )
 
-func (fs *FS) mountHost(m policy.Mount) error {
-	for reserved := range fs.Builtin {
-		if within(m.Guest, reserved) {
-			return fmt.Errorf("cannot mount at %s: %s belongs to the runtime; choose another guest path", m.Guest, reserved)
-		}
-	}
-	_, path := m.HostPaths()
-	mounted := &mount{origin: onHost, guest: m.Guest, links: m.Links, guard: fs.Guard.Root()}
-	st, errno := hostfs.Lookup(path)
-	if errno == store.OK && st.Kind != store.Directory {
-		path, mounted.file = filepath.Split(path)
-	}
-	if errno == store.OK {
-		mounted.root, errno = hostfs.Open(path, func(name string, id store.ID) {
-			mounted.guard = mounted.guard.Step(name).Identify(id)
-		})
-	}
-	switch {
-	case errno == store.ENOTCAPABLE:
-		return fmt.Errorf("cannot mount %s: it shows the state of the kernel or of processes, not files", m.Host)
-	case errno != store.OK:
-		return fmt.Errorf("cannot mount %s at %s: %v; restore it, or load the policy again", m.Host, m.Guest, errno)
-	}
-	st, _ = mounted.root.Lookup(store.Self)
-	mounted.id, mounted.host = st.ID, mounted.root
-	if m.Access == policy.Review {
-		mounted.layer = overlay.New(mounted.host, len(fs.mounts), reviewer{fs, mounted})
-		mounted.root = mounted.layer.Root()
-	}
-	fs.attach(mounted)
-	return nil
-}
-
 func (fs *FS) mountMemory(from origin, guest string, parent store.Dir, name string) {
 	if root, id, errno := parent.Enter(name); errno == store.OK {
-		fs.attach(&mount{origin: from, guest: guest, root: root, id: id, links: true})
+		fs.attach(&mount{origin: from, guest: guest, root: root, id: id, links: true, guard: func() guard.Cursor { return guard.Cursor{} }})
 	}
 }
 

@@ -42,8 +42,8 @@ func (s site) child(name string) site {
 	}
 	if child.point != nil && child.point.mount != nil {
 		m := child.point.mount
-		if child.mount, child.guard = m, m.guard; m.file != "" {
-			child.guard = m.guard.Step(m.file)
+		if child.mount, child.guard = m, m.guard(); m.file != "" {
+			child.guard = child.guard.Step(m.file)
 		}
 	}
 	return child
@@ -112,7 +112,7 @@ func (p *place) resolve(base *Handle, name string, follow bool) store.Errno {
 	p.trail = make([]folder, 1, 8)
 	p.trail[0] = virtual(site{path: "/", point: &fs.root})
 	if m := fs.root.mount; m != nil {
-		p.trail[0] = folder{site: site{"/", m, &fs.root, m.guard, true}, dir: m.root, id: m.id}
+		p.trail[0] = folder{site: site{"/", m, &fs.root, m.guard(), true}, dir: m.root, id: m.id}
 	}
 	switch {
 	case base.kind != store.Directory:

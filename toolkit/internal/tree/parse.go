@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -35,54 +34,93 @@ func (b *Budget) Parse(text []byte, depth int) (any, error) {
 	case !utf8.Valid(text):
 		return nil, errors.New("the input is not UTF-8")
 	}
-	p := parser{json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\ufeff")))), b}
-	p.UseNumber()
-	value, err := p.value(depth)
-	if err == nil {
-		if _, err = p.Token(); errors.Is(err, io.EOF) {
-			return value, nil
-		}
-		err = errors.New("the input is not valid JSON: more follows its end")
+	if text = bytes.TrimPrefix(text, []byte("\ufeff")); !json.Valid(text) {
+		return nil, syntaxError(text)
 	}
-	return nil, err
+	return (&parser{text, b}).value(depth)
 }
 
+func syntaxError(text []byte) error {
+	err := json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage))
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && strings.Contains(err.Error(), "max depth") {
+		return errTooDeep
+	} else if ok {
+		return fmt.Errorf("the input is not valid JSON near byte %d: %w", syntax.Offset, err)
+	} else if err != nil {
+		return errors.New("the input is not valid JSON: it ends early")
+	}
+	return errors.New("the input is not valid JSON: more follows its end")
+}
+
+var errTooDeep = fmt.Errorf("the input is nested more than %d deep", MaxDepth)
+
+// parser takes apart text that is known to be valid. json.Decoder's tokens cost ten times as much.
 type parser struct {
-	*json.Decoder
+	rest []byte
 	*Budget
 }
 
-func (p parser) next() (json.Token, error) {
-	token, err := p.Token()
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, errors.New("the input is not valid JSON: it ends early")
-	case err != nil:
-		return nil, fmt.Errorf("the input is not valid JSON near byte %d: %w", p.InputOffset(), err)
+// peek returns the first byte of the next value, or a closing bracket.
+func (p *parser) peek() byte {
+	for c := p.rest[0]; c <= ' ' || c == ',' || c == ':'; c = p.rest[0] {
+		p.rest = p.rest[1:]
 	}
-	return token, nil
+	return p.rest[0]
 }
 
-func (p parser) value(depth int) (any, error) {
-	token, err := p.next()
-	if err != nil {
-		return nil, err
+func (p *parser) take(n int) (taken []byte) {
+	taken, p.rest = p.rest[:n], p.rest[n:]
+	return taken
+}
+
+// more is false at the end of an array or object, which it skips.
+func (p *parser) more() bool {
+	if c := p.peek(); c != ']' && c != '}' {
+		return true
 	}
+	p.take(1)
+	return false
+}
+
+func (p *parser) value(depth int) (any, error) {
 	if p.values++; p.values > maxValues {
 		return nil, fmt.Errorf("the input has more than %d values", maxValues)
 	}
-	switch token := token.(type) {
-	case json.Number:
-		return token, checkNumber(string(token))
-	case json.Delim:
-		if depth <= 0 {
-			return nil, fmt.Errorf("the input is nested more than %d deep", MaxDepth)
-		} else if token == '{' {
+	switch first := p.peek(); first {
+	case '"':
+		return p.text(), nil
+	case 't', 'f':
+		p.take(len(strconv.FormatBool(first == 't')))
+		return first == 't', nil
+	case 'n':
+		p.take(len("null"))
+		return nil, nil
+	case '{', '[':
+		if p.take(1); depth <= 0 {
+			return nil, errTooDeep
+		} else if first == '{' {
 			return p.object(depth - 1)
 		}
 		return p.array(depth - 1)
 	}
-	return token, nil
+	number := string(p.take(len(p.rest) - len(bytes.TrimLeft(p.rest, "+-.0123456789Ee"))))
+	return json.Number(number), checkNumber(number)
+}
+
+func (p *parser) text() string {
+	end, escaped := 1, false
+	for ; p.rest[end] != '"'; end++ {
+		if p.rest[end] == '\\' {
+			end, escaped = end+1, true
+		}
+	}
+	quoted := p.take(end + 1)
+	if !escaped {
+		return string(quoted[1:end])
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text)
+	return text
 }
 
 func checkNumber(text string) error {
@@ -96,28 +134,23 @@ func checkNumber(text string) error {
 	return nil
 }
 
-func (p parser) array(depth int) (any, error) {
+func (p *parser) array(depth int) (any, error) {
 	items := []any{}
-	for p.More() {
+	for p.more() {
 		item, err := p.value(depth)
 		if err != nil {
 			return nil, err
 		}
 		items = append(items, item)
 	}
-	_, err := p.next()
-	return items, err
+	return items, nil
 }
 
-func (p parser) object(depth int) (any, error) {
+func (p *parser) object(depth int) (any, error) {
 	object := Object{}
 	var later map[string]bool
-	for p.More() {
-		token, err := p.next()
-		if err != nil {
-			return nil, err
-		}
-		key, _ := token.(string) // the decoder allows nothing else here
+	for p.more() {
+		key := p.text()
 		if later[key] || object[:min(len(object), smallObject)].Has(key) {
 			return nil, fmt.Errorf("duplicate key %.60q", key)
 		}
@@ -133,6 +166,5 @@ func (p parser) object(depth int) (any, error) {
 		}
 		object = append(object, Member{key, value})
 	}
-	_, err := p.next()
-	return object, err
+	return object, nil
 }

@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // Object is the members of an object, in order.
@@ -80,8 +81,6 @@ func Plain(value any) any {
 // Encode writes a value compactly.
 func Encode(value any) json.RawMessage {
 	e := encoder{}
-	e.scalars = json.NewEncoder(&e.Buffer)
-	e.scalars.SetEscapeHTML(false)
 	e.write(value)
 	return e.Bytes()
 }
@@ -101,16 +100,13 @@ func Marshal(value any) (json.RawMessage, error) {
 	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
 }
 
-type encoder struct {
-	bytes.Buffer
-	scalars *json.Encoder
-}
+type encoder struct{ bytes.Buffer }
 
 func (e *encoder) write(value any) {
 	switch value := value.(type) {
 	case Object:
 		e.list('{', '}', len(value), func(i int) {
-			e.write(value[i].Key)
+			e.text(value[i].Key)
 			e.WriteByte(':')
 			e.write(value[i].Value)
 		})
@@ -118,10 +114,26 @@ func (e *encoder) write(value any) {
 		e.list('[', ']', len(value), func(i int) { e.write(value[i]) })
 	case json.Number:
 		e.WriteString(string(value))
+	case string:
+		e.text(value)
 	default:
-		if e.scalars.Encode(value) == nil {
-			e.Truncate(e.Len() - 1)
-		}
+		e.scalar(value)
+	}
+}
+
+func (e *encoder) text(s string) {
+	if strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		e.scalar(s)
+		return
+	}
+	e.WriteByte('"')
+	e.WriteString(s)
+	e.WriteByte('"')
+}
+
+func (e *encoder) scalar(value any) {
+	if text, err := Marshal(value); err == nil {
+		e.Write(text)
 	}
 }
 

@@ -1,6 +1,8 @@
 /* The module's exports. Everything that can be done in Python is, in the _belljar package. */
 #include "driver.h"
 
+#include "pycore_import.h"
+
 PyObject *belljar_call(const char *module, const char *function, const char *format, ...) {
     va_list values;
     va_start(values, format);
@@ -25,6 +27,8 @@ static int exit_code(PyObject *result) {
     return code;
 }
 
+static PyObject *serve;
+
 __attribute__((export_name("belljar_boot"))) int boot(void) {
     PyPreConfig early;
     PyPreConfig_InitPythonConfig(&early);
@@ -44,12 +48,13 @@ __attribute__((export_name("belljar_boot"))) int boot(void) {
         Py_ExitStatusException(status);
     }
     int code = exit_code(belljar_call("_belljar.boot", "boot", "()"));
+    serve = _PyImport_GetModuleAttrString("_belljar.call", "serve");
     belljar_prepare_heap();
-    return code;
+    return serve ? code : 1;
 }
 
 __attribute__((export_name("belljar_run"))) int run(void) {
-    return exit_code(belljar_call("_belljar.call", "serve", "()"));
+    return exit_code(PyObject_CallNoArgs(serve));
 }
 
 /* CPython as it comes, running its standard input. The benchmarks compare with this. */

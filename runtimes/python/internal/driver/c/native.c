@@ -1,6 +1,8 @@
 /* _belljar_native: the few things that the driver cannot do in Python. */
 #include "driver.h"
 
+#include <wasi/api.h>
+
 #include "pycore_ast.h"
 #include "pycore_compile.h"
 #include "pycore_gc.h"
@@ -111,6 +113,22 @@ static PyObject *finalize(PyObject *module, PyObject *object) {
     Py_RETURN_NONE;
 }
 
+/* Fills a Mersenne Twister's whole state from the host, which is quicker than deriving it from a seed. */
+static PyObject *reseed(PyObject *module, PyObject *generator) {
+    enum { WORDS = 624 };
+    struct {
+        PyObject_HEAD
+        int next;
+        uint32_t words[WORDS];
+    } *twister = (void *)generator;
+    if (Py_TYPE(generator)->tp_basicsize < (Py_ssize_t)sizeof *twister) {
+        return PyErr_Format(PyExc_TypeError, "reseed() needs a random.Random");
+    }
+    twister->next = WORDS;
+    errno = __wasi_random_get((uint8_t *)twister->words, sizeof twister->words);
+    return errno ? PyErr_SetFromErrno(PyExc_OSError) : Py_None;
+}
+
 static PyObject *release_reserve(PyObject *module, PyObject *unused) {
     belljar_release_reserve();
     Py_RETURN_NONE;
@@ -122,6 +140,7 @@ static PyMethodDef functions[] = {
     {"compile_script", compile_script, METH_VARARGS, NULL},
     {"unfinalized", unfinalized, METH_NOARGS, NULL},
     {"finalize", finalize, METH_O, NULL},
+    {"reseed", reseed, METH_O, NULL},
     {"release_reserve", release_reserve, METH_NOARGS, NULL},
     {NULL},
 };

@@ -57,7 +57,7 @@ libraries:
             Modules/posixmodule.c, Modules/rotatingtree.c, Modules/selectmodule.c, Modules/signalmodule.c,
             Modules/symtablemodule.c, Modules/timemodule.c, Modules/unicodedata.c]
     include: *headers
-    flags: [-std=c11, -DPy_BUILD_CORE_BUILTIN, -Wno-int-conversion] # WASI's clock identifiers are pointers
+    flags: [-O3, -std=c11, -DPy_BUILD_CORE_BUILTIN, -Wno-int-conversion] # WASI's clock identifiers are pointers
     modules: [_abc, _asyncio, _bisect, _codecs, _codecs_cn, _codecs_hk, _codecs_iso2022, _codecs_jp, _codecs_kr, _codecs_tw,
               _collections, _contextvars, _csv, _datetime, _functools, _heapq, _io, _json, _locale, _lsprof, _multibytecodec,
               _opcode, _operator, _pickle, _random, _signal, _sre, _stat, _statistics, _struct, _suggestions, _symtable,

@@ -46,6 +46,26 @@ sources:
       - {file: Parser/parser.c, find: MAXSTACK 4000, put: MAXSTACK 6000}
       # WASI has no permission bits. Without these, tarfile and zipfile would pack unreadable files.
       - {file: Modules/posixmodule.c, find: (long)st->st_mode), put: "(long)st->st_mode | (S_ISREG(st->st_mode) ? 0644 : 0755))"}
+      # A call costs more in WebAssembly than natively, and an indirect one far more. These spare an object
+      # a few as it is made and freed, unless tracemalloc has put its hooks in.
+      - file: Objects/obmalloc.c
+        find: "    return _PyObject.malloc(_PyObject.ctx, size);"
+        put: "    if (_PyObject.malloc == _PyObject_Malloc) { __attribute__((always_inline)) return _PyObject_Malloc(NULL, size); }\n    return (_PyObject.malloc)(_PyObject.ctx, size);"
+      - file: Objects/obmalloc.c
+        find: "    _PyObject.free(_PyObject.ctx, ptr);"
+        put: "    if (_PyObject.free == _PyObject_Free) { __attribute__((always_inline)) _PyObject_Free(NULL, ptr); }\n    else (_PyObject.free)(_PyObject.ctx, ptr);"
+      - file: Objects/obmalloc.c
+        find: "    return _PyMem.malloc(_PyMem.ctx, size);"
+        put: "    return _PyMem.malloc == _PyObject_Malloc ? _PyObject_Malloc(NULL, size) : (_PyMem.malloc)(_PyMem.ctx, size);"
+      - file: Objects/obmalloc.c
+        find: "    _PyMem.free(_PyMem.ctx, ptr);"
+        put: "    if (_PyMem.free == _PyObject_Free) _PyObject_Free(NULL, ptr); else (_PyMem.free)(_PyMem.ctx, ptr);"
+      - file: Include/internal/pycore_object.h
+        find: "    Py_INCREF(typeobj);\n    _Py_NewReference(op);"
+        put: "    Py_INCREF(typeobj);\n    if (_PyRuntime.ref_tracer.tracer_func == NULL) op->ob_refcnt = 1; else _Py_NewReference(op);"
+      - file: Objects/longobject.c
+        find: "    Py_TYPE(self)->tp_free(self);"
+        put: "    if (PyLong_CheckExact(self)) PyObject_Free(self); else (Py_TYPE(self)->tp_free)(self);"
 
   - name: sqlite
     version: 3.46.1

@@ -1,7 +1,6 @@
 """Serves one call: asks the host what to run, runs it, and reports how it ended."""
 
 import asyncio
-import atexit
 import inspect
 import io
 import linecache
@@ -23,6 +22,7 @@ _REQUEST, _REPORT, _ANSWER = b"?", b"!", b"="
 
 _SCRIPT = "/work/script.py"
 
+_generator = vars(random)["_inst"]
 _started = False
 _session_loop = asyncio.Runner()  # what one cell awaits may be bound to it in the next
 
@@ -40,7 +40,8 @@ def _serve(request: bytes) -> int:
     if not _started:
         _start(mode, given, namespace)
     if fresh == "true":
-        random.seed()
+        native.reseed(_generator)
+        _generator.gauss_next = None
     bridge.known.clear()
     if "inputs" in given:
         namespace.update(given["inputs"])
@@ -56,8 +57,9 @@ def _serve(request: bytes) -> int:
             native.ask(_ANSWER + values.encode(library.call(int(tool), body, mode == "check")))
     except BaseException as caught:
         raised = caught
-    sys.settrace(None)
-    sys.setprofile(None)
+    if sys.gettrace() or sys.getprofile():
+        sys.settrace(None)
+        sys.setprofile(None)
     if raised is not None:  # outside the handler, where hooks would see it as the current exception
         code, error = failure.report(raised, filename or sources.FOLDER)
 
@@ -134,5 +136,4 @@ def warm_up() -> None:
         namespace.clear()
         namespace.update(variables)
     linecache.clearcache()
-    atexit.register(logging.shutdown)  # which the first call ran
     vars(logging)["_handlerList"].clear()  # it has only lastResort, which needs no closing

@@ -3,6 +3,7 @@
 import _io
 import atexit
 import io
+import logging
 import sys
 
 import _belljar_native as native
@@ -13,12 +14,17 @@ from . import threads
 _LAYERS: dict[type, int] = {io.TextIOWrapper: 1, io.BufferedWriter: 3, io.BufferedRandom: 3, io.FileIO: 4}
 _MOST_ROUNDS = 4  # finalizers may open more files
 
+_handlers = vars(logging)["_handlerList"]
+
 
 def run() -> None:
     threads.finish()
     native.detached(atexit._run_exitfuncs)
-    _flush()
-    sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
+    if _handlers:  # it was the first to register, so it is the last to run
+        native.detached(logging.shutdown)
+    if getattr(sys, "stdout", None) is not sys.__stdout__ or getattr(sys, "stderr", None) is not sys.__stderr__:
+        _flush()
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     for _ in range(_MOST_ROUNDS):
         if not (remaining := native.unfinalized()):
             break
