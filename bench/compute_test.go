@@ -14,7 +14,7 @@ var workloads string
 func BenchmarkCompute(b *testing.B) {
 	for _, work := range []string{"calls", "arithmetic", "dicts", "serialising", "sorting", "matching"} {
 		agreed := ""
-		for _, c := range []contender{subprocess, onWazero, stock, onWasmtime, warmPyodide} {
+		for _, c := range []contender{stock, onWazero, subprocess, onWasmtime, warmPyodide} {
 			b.Run(work+"/"+c.name, func(b *testing.B) {
 				run := c.start(b)
 				sample(b, func() (took time.Duration) {

@@ -26,9 +26,10 @@ var stock = contender{"stock-wazero", func(b *testing.B) runner {
 	runtime := wazero.NewRuntimeWithConfig(ctx, wazero.NewRuntimeConfig().WithCompilationCache(stockCache))
 	b.Cleanup(func() { _, _ = runtime.Close(ctx), img.Close() })
 	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
-	must(runtime.NewHostModuleBuilder("belljar"). // the driver's imports, which go unused
-							NewFunctionBuilder().WithFunc(func(_, _ uint32) uint32 { return 0 }).Export("call").
-							NewFunctionBuilder().WithFunc(func(uint32) {}).Export("reply").Instantiate(ctx))(b)
+	// The driver's imports go unused.
+	must(runtime.NewHostModuleBuilder("belljar").
+		NewFunctionBuilder().WithFunc(func(_, _ uint32) uint32 { return 0 }).Export("call").
+		NewFunctionBuilder().WithFunc(func(uint32) {}).Export("reply").Instantiate(ctx))(b)
 	compiled := must(runtime.CompileModule(ctx, img.Wasm))(b)
 	config := wazero.NewModuleConfig().WithStartFunctions("_initialize").WithSysNanotime().WithSysWalltime().WithStderr(os.Stderr).
 		WithFSConfig(wazero.NewFSConfig().WithReadOnlyDirMount(root, "/"))

@@ -58,6 +58,9 @@ func TestEveryCallStartsFromTheSnapshot(t *testing.T) {
 				if !bytes.Equal(i.memory.Bytes(), s.image.Bytes) || len(s.image.Bytes) != 2*linear.PageSize {
 					t.Errorf("after %s, the memory is not the snapshot's", export)
 				}
+				if !slices.Equal(i.globals(), s.globals) {
+					t.Errorf("after %s, the globals are %v", export, i.globals())
+				}
 				s.give(i, true)
 				if code := count(t, s, Call{}).ExitCode; code != pristineCount {
 					t.Errorf("after %s, count gives %d", export, code)

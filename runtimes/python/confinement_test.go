@@ -2,7 +2,9 @@ package python_test
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"os"
@@ -317,6 +319,23 @@ for make in (lambda: open("/p/not/yet/tool.py", "w"), lambda: os.mkdir("/p/later
 print("state" in os.listdir("/p"), os.listdir("/p/conf/lib"), open("/p/policy.yaml").read(7))`)
 	if want := "refused refused False ['main.py'] version\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+type readerFunc func() error
+
+func (f readerFunc) Read([]byte) (int, error) { return 0, cmp.Or(f(), io.EOF) }
+
+func TestAMountThatMovesBeforeItsFirstUseIsHidden(t *testing.T) {
+	root := treetest.Make(t, map[string]string{"data/a.txt": "a"})
+	result, err := py.Run(t.Context(), python.Request{
+		Code: "import sys; sys.stdin.read(); print(open('/m/a.txt').read())", Policy: mounted(t, root+"/data", policy.Read),
+		Stdin: readerFunc(func() error {
+			return errors.Join(os.Rename(root+"/data", root+"/elsewhere"), os.Mkdir(root+"/data", 0o700))
+		}),
+	})
+	if err != nil || len(result.Stdout) > 0 || len(result.Denials) != 1 {
+		t.Errorf("got %+v, %v", result, err)
 	}
 }
 
