@@ -54,20 +54,19 @@ func sample(b *testing.B, work func() time.Duration) {
 	}
 	slices.Sort(times)
 	b.ReportMetric(float64(total)/float64(len(times)), "ns/op")
-	b.ReportMetric(float64(times[0]), "min-ns")
 	b.ReportMetric(float64(times[len(times)/2]), "p50-ns")
 	b.ReportMetric(float64(times[len(times)*99/100]), "p99-ns")
 }
 
 var builtImage = sync.OnceValues(func() (image.Info, error) { return image.Build(context.Background(), image.Base, image.Options{}) })
 
-func interpreter(b *testing.B, backend string) *python.Interpreter {
+func interpreter(b *testing.B) *python.Interpreter {
+	return interpreterOn(b, must(engine.New(engine.Options{}))(b))
+}
+
+func interpreterOn(b *testing.B, sandbox *engine.Engine) *python.Interpreter {
 	must(builtImage())(b)
-	sandbox, err := engine.New(engine.Options{Backend: backend})
-	if err != nil && backend != "" {
-		b.Skip("missing: ", err)
-	}
-	py := must(python.New(b.Context(), python.Options{Engine: must(sandbox, err)(b)}))(b)
+	py := must(python.New(b.Context(), python.Options{Engine: sandbox}))(b)
 	b.Cleanup(func() { check(b, py.Close()) })
 	return py
 }

@@ -16,9 +16,12 @@ import (
 func race(b *testing.B, code, want string, contenders ...contender) {
 	for _, c := range contenders {
 		b.Run(c.name, func(b *testing.B) {
-			run := c.start(b)
+			run, err := c.start(b)
+			if err != nil {
+				b.Skip("missing: ", err)
+			}
 			sample(b, func() time.Duration {
-				stdout, took := run(code)
+				stdout, took := run(b, code)
 				expect(b, stdout, want)
 				return took
 			})
@@ -40,8 +43,8 @@ func threeMounts(b *testing.B) *policy.Policy {
 }
 
 var (
-	withMounts = contender{"mounts", func(b *testing.B) runner { return sandboxed(b, interpreter(b, ""), threeMounts(b)) }}
-	copying    = contender{"portable", func(b *testing.B) runner {
+	withMounts = contender{"mounts", func(b *testing.B) (runner, error) { return sandboxed(interpreter(b), threeMounts(b)), nil }}
+	copying    = contender{"portable", func(b *testing.B) (runner, error) {
 		portable.Reset = true
 		defer func() { portable.Reset = false }()
 		return onWazero.start(b)
@@ -67,7 +70,7 @@ func BenchmarkRead(b *testing.B) {
 
 // BenchmarkThroughput makes pristine calls from a goroutine for each core.
 func BenchmarkThroughput(b *testing.B) {
-	py := interpreter(b, "")
+	py := interpreter(b)
 	for i, name := range []string{"one-core", "two-cores"} {
 		b.Run(name, func(b *testing.B) {
 			defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(i + 1))

@@ -11,7 +11,7 @@ import (
 
 // BenchmarkScale does each kind of work, and then ten times as much.
 func BenchmarkScale(b *testing.B) {
-	py, roomy := interpreter(b, ""), must(policy.New(policy.Spec{Limits: policy.Limits{Output: 64 << 20}}))(b)
+	py, roomy := interpreter(b), must(policy.New(policy.Spec{Limits: policy.Limits{Output: 64 << 20}}))(b)
 	for _, kind := range []struct {
 		name    string
 		request func(n int) python.Request

@@ -16,7 +16,7 @@ func cell(b *testing.B, session *python.Session, code string) string {
 
 // BenchmarkSession's calls each leave a point to roll back to.
 func BenchmarkSession(b *testing.B) {
-	py := interpreter(b, "")
+	py := interpreter(b)
 	for _, state := range []struct{ name, code string }{{"empty", ""}, {"200MiB", "kept = [b'x' * 2**20 for _ in range(200)]"}} {
 		session := py.NewSession()
 		cell(b, session, "count = 0\n"+state.code)
@@ -48,7 +48,7 @@ func resident(b *testing.B) float64 {
 
 // BenchmarkIdleSessions opens sessions that each hold a small table.
 func BenchmarkIdleSessions(b *testing.B) {
-	py := interpreter(b, "")
+	py := interpreter(b)
 	run(b, py, python.Request{Code: "pass"})
 	for _, n := range []int{100, 1000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {

@@ -36,10 +36,7 @@ func BenchmarkStart(b *testing.B) {
 		})
 	})
 	b.Run("cached", func(b *testing.B) { measure(b, func() { start(b, "") }) })
-	race(b, "pass", "", contender{"process", func(b *testing.B) runner {
-		belljar := build(b, "cmd/belljar")
-		return timed(func(code string) string {
-			return string(must(exec.CommandContext(b.Context(), belljar, "run", "-c", code).Output())(b))
-		})
+	race(b, "pass", "", contender{"process", func(b *testing.B) (runner, error) {
+		return command(build(b, "cmd/belljar"), "run", "-c"), nil
 	}}, subprocess)
 }

@@ -14,7 +14,7 @@ import (
 
 // stock boots the image's CPython for each call on wazero as it comes: compiled once, with wazero's own
 // WASI, and with nothing that could interrupt it.
-var stock = contender{"stock-wazero", func(b *testing.B) runner {
+var stock = contender{"stock-wazero", func(b *testing.B) (runner, error) {
 	must(builtImage())(b)
 	img, root, ctx := must(image.Open(image.Base, image.Options{}))(b), b.TempDir(), b.Context()
 	for name, data := range img.Files {
@@ -33,13 +33,13 @@ var stock = contender{"stock-wazero", func(b *testing.B) runner {
 	compiled := must(runtime.CompileModule(ctx, img.Wasm))(b)
 	config := wazero.NewModuleConfig().WithStartFunctions("_initialize").WithSysNanotime().WithSysWalltime().WithStderr(os.Stderr).
 		WithFSConfig(wazero.NewFSConfig().WithReadOnlyDirMount(root, "/"))
-	return timed(func(code string) string {
+	return timed(func(b *testing.B, code string) string {
 		var stdout strings.Builder
 		module := must(runtime.InstantiateModule(ctx, compiled, config.WithStdin(strings.NewReader(code)).WithStdout(&stdout)))(b)
 		defer module.Close(ctx)
 		must(module.ExportedFunction("belljar_plain").Call(ctx))(b)
 		return stdout.String()
-	})
+	}), nil
 }}
 
 var stockCache = wazero.NewCompilationCache()

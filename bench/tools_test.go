@@ -65,7 +65,7 @@ func BenchmarkGate(b *testing.B) {
 
 // BenchmarkTool calls sandboxed tools through the gate, with its stores in memory.
 func BenchmarkTool(b *testing.B) {
-	py := interpreter(b, "")
+	py := interpreter(b)
 	b.Run("from-code", func(b *testing.B) {
 		kit := newKit(b, toolkit.Options{}, tools.ExecutePython(py, must(policy.New(policy.Spec{Tools: []string{"add"}}))(b)))
 		measureCalls(b, kit, tools.ExecuteName, `{"code": "import belljar; belljar.tools.add(a=20, b=22)"}`, `"value":"42"`)
@@ -87,7 +87,7 @@ func BenchmarkTool(b *testing.B) {
 
 // BenchmarkRoundTrip has a client in this process call execute_python, with the stores in memory.
 func BenchmarkRoundTrip(b *testing.B) {
-	kit := newKit(b, toolkit.Options{}, tools.ExecutePython(interpreter(b, ""), nil))
+	kit := newKit(b, toolkit.Options{}, tools.ExecutePython(interpreter(b), nil))
 	b.Run("http", func(b *testing.B) {
 		handler := httpserver.New(b.Context(), kit, httpserver.Options{})
 		handler.SetPrincipals([]httpserver.Principal{{Name: "agent", Token: "token"}})

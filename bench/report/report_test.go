@@ -14,11 +14,9 @@ BenchmarkPristine/eryx
     runners_test.go:1: missing: eryx
 BenchmarkPristine/subprocess-2   10  1 ns/op  20000000 p50-ns
 BenchmarkPristine/belljar-2      10  1 ns/op   1000000 p50-ns  2000000 p99-ns
-BenchmarkCompute/a/subprocess     1  10 min-ns
-BenchmarkCompute/a/belljar        1  90 min-ns
-BenchmarkCompute/a/belljar        1  20 min-ns
-BenchmarkCompute/b/subprocess     1  10 min-ns
-BenchmarkCompute/b/belljar        1  80 min-ns
+BenchmarkCompute/a  1  90 belljar-ns  10 subprocess-ns
+BenchmarkCompute/a  1  20 belljar-ns  15 subprocess-ns
+BenchmarkCompute/b  1  80 belljar-ns  10 subprocess-ns
 `))
 	if failed || err != nil {
 		t.Fatal(failed, err)

@@ -66,8 +66,8 @@ func (r results) versus(above, below, unit string) float64 {
 func (r results) compute(above, below string) float64 {
 	product, n := 1.0, 0.0
 	for name := range r {
-		if work, ok := strings.CutSuffix(name, "/"+above); ok && strings.HasPrefix(name, "Compute/") {
-			ours, theirs := r[name]["min-ns"], r[work+"/"+below]["min-ns"]
+		if strings.HasPrefix(name, "Compute/") {
+			ours, theirs := r[name][above+"-ns"], r[name][below+"-ns"]
 			if len(ours) == 0 || len(theirs) == 0 {
 				return missing
 			}

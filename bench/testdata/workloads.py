@@ -44,7 +44,7 @@ def matching():
 
 def report(workload):
     times = []
-    for _ in range(10):
+    for _ in range(4):
         start = time.perf_counter_ns()
         answer = workload()
         times.append(time.perf_counter_ns() - start)

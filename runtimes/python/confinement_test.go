@@ -2,9 +2,7 @@ package python_test
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net"
 	"os"
@@ -322,20 +320,22 @@ print("state" in os.listdir("/p"), os.listdir("/p/conf/lib"), open("/p/policy.ya
 	}
 }
 
-type readerFunc func() error
-
-func (f readerFunc) Read([]byte) (int, error) { return 0, cmp.Or(f(), io.EOF) }
-
 func TestAMountThatMovesBeforeItsFirstUseIsHidden(t *testing.T) {
 	root := treetest.Make(t, map[string]string{"data/a.txt": "a"})
 	result, err := py.Run(t.Context(), python.Request{
-		Code: "import sys; sys.stdin.read(); print(open('/m/a.txt').read())", Policy: mounted(t, root+"/data", policy.Read),
-		Stdin: readerFunc(func() error {
-			return errors.Join(os.Rename(root+"/data", root+"/elsewhere"), os.Mkdir(root+"/data", 0o700))
-		}),
+		Code: "input(); print(open('/m/a.txt').read())", Policy: mounted(t, root+"/data", policy.Read),
+		Stdin: readerFunc(func() { _, _ = os.Rename(root+"/data", root+"/elsewhere"), os.Mkdir(root+"/data", 0o700) }),
 	})
 	if err != nil || len(result.Stdout) > 0 || len(result.Denials) != 1 {
 		t.Errorf("got %+v, %v", result, err)
+	}
+}
+
+// A slice's hash calls itself three times, through a function pointer, and has no loop.
+func TestARecursionInCIsStopped(t *testing.T) {
+	pol := newPolicy(t, policy.Spec{Limits: policy.Limits{Timeout: 200 * time.Millisecond}})
+	if result := run(t, pol, "x = 0\nfor _ in range(60): x = slice(x, x, x)\nhash(x)"); result.Status != engine.Timeout {
+		t.Errorf("got %s", result.Status)
 	}
 }
 

@@ -239,7 +239,14 @@ func (w *rewriter) open(op byte, r *reader) {
 	b.code.signed(blockType)
 	b.blocks = append(b.blocks, opened)
 	bound(int64(len(b.blocks)), maxNesting, "nested blocks")
-	if b.edge(); op == opLoop {
+	switch b.edge(); {
+	case op == opLoop && opened.params == 0:
+		// Starting the loop again keeps the call's spills off the usual path.
+		w.countStep(&b.code)
+		w.testCounter(&b.code, opBr, 1)
+		b.distance = 0
+		b.edge()
+	case op == opLoop:
 		w.checkHere()
 	}
 }

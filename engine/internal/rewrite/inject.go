@@ -26,12 +26,14 @@ func (w *rewriter) countStep(out *buffer) {
 	out.op(opGlobalSet, w.counter())
 }
 
-func (w *rewriter) testCounter(out *buffer) {
+// testCounter runs the instructions in then after a call to the host.
+func (w *rewriter) testCounter(out *buffer, then ...byte) {
 	out.op(opGlobalGet, w.counter())
 	out.i32(0)
 	out.add(opI32LtS, opIf, emptyBlock)
 	out.op(opCall, w.tick())
 	out.op(opGlobalSet, w.counter())
+	out.add(then...)
 	out.add(opEnd)
 }
 

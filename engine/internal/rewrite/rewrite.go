@@ -108,8 +108,8 @@ type rewriter struct {
 	work, squares  int64             // towards maxModuleWork and maxSquaredEdges
 	references     map[uint32]uint32 // function → the global that holds its reference
 	graph          callGraph
-	bounded        []bool // of the graph, from an earlier pass over trusted code
-	body           body   // reused between functions
+	recursions     []recursion // of the graph, from an earlier pass over trusted code
+	body           body        // reused between functions
 }
 
 // Rewrite checks a module and instruments it. Its error says what is wrong with the module.
@@ -128,7 +128,7 @@ func Rewrite(wasm []byte, options Options) (m *Module, err error) {
 	}
 	w := pass(wasm, options, nil)
 	if options.Trusted {
-		w = pass(wasm, options, w.graph.bounded())
+		w = pass(wasm, options, w.graph.recursions())
 	}
 	w.addHelpers()
 	w.Binary = w.assemble()
@@ -137,8 +137,8 @@ func Rewrite(wasm []byte, options Options) (m *Module, err error) {
 	return new(w.Module), nil
 }
 
-func pass(wasm []byte, options Options, bounded []bool) *rewriter {
-	w := &rewriter{Options: options, segments: -1, references: map[uint32]uint32{}, bounded: bounded}
+func pass(wasm []byte, options Options, recursions []recursion) *rewriter {
+	w := &rewriter{Options: options, segments: -1, references: map[uint32]uint32{}, recursions: recursions}
 	w.Exports = map[string]Signature{}
 	sections := split(&reader{wasm, len(header)})
 	for _, id := range sectionOrder {

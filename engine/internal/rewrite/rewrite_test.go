@@ -69,16 +69,16 @@ func TestChecks(t *testing.T) {
 			var check buffer
 			new(rewriter).testCounter(&check)
 			const inHelpers = 1
-			if got := bytes.Count(m.Binary, check) - inHelpers; got != want {
+			if got := bytes.Count(m.Binary, check[:len(check)-1]) - inHelpers; got != want {
 				t.Errorf("%s, trusted %v: %d checks, want %d", name, trusted, got, want)
 			}
 		}
 	}
 }
 
-func TestOnlyFunctionsThatReachNoCycleAreBounded(t *testing.T) {
+func TestEveryCycleCountsAStep(t *testing.T) {
 	graph := callGraph{0: nil, 1: {0, 0}, 2: {1, 0}, 3: {3}, 4: {1, 5}, 5: {4}, 6: {0, anyFunction}, 7: {2, 6}}
-	if got := graph.bounded(); !slices.Equal(got, []bool{true, true, true, false, false, false, false, false}) {
+	if got := graph.recursions(); !slices.Equal(got, []recursion{3: {true, true}, 4: {true, true}, 5: {true, false}, 6: {true, false}, 7: {true, false}}) {
 		t.Errorf("got %v", got)
 	}
 }
