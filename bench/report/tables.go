@@ -76,6 +76,8 @@ func duration(ns float64) string {
 	unit, value := " ms", ns/1e6
 	if value >= 999.5 {
 		unit, value = " s", ns/1e9
+	} else if value < 0.09995 {
+		unit, value = " µs", ns/1e3
 	}
 	return show("%.3g"+unit, value)
 }

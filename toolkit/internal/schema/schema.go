@@ -24,6 +24,7 @@ const (
 type Schema struct {
 	compiled *jsonschema.Schema
 	root     *shape
+	flat     *flat
 	hidden   []string
 	// Portable is what a model is shown: no references, type arrays or combinators at the root, and
 	// no hidden argument. It may allow more than Check does.
@@ -58,7 +59,7 @@ func Compile(text json.RawMessage, hidden, secret []string) (*Schema, error) {
 	c := jsonschema.NewCompiler()
 	c.UseLoader(noLoader{})
 	c.AssertFormat()
-	s := &Schema{hidden: hidden}
+	s := &Schema{hidden: hidden, flat: flatten(document)}
 	if err = c.AddResource(location, tree.Plain(document)); err == nil {
 		s.compiled, err = c.Compile(location)
 	}
@@ -112,8 +113,10 @@ func (s *Schema) Check(text json.RawMessage, hidden tree.Object) (tree.Object, e
 		}
 	}
 	arguments = c.object(append(arguments, hidden...), s.root, nil)
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](s.compiled.Validate(tree.Plain(arguments))); ok {
-		c.explain(invalid)
+	if !s.flat.accepts(arguments) {
+		if invalid, ok := errors.AsType[*jsonschema.ValidationError](s.compiled.Validate(tree.Plain(arguments))); ok {
+			c.explain(invalid)
+		}
 	}
 	if len(c.faults) > 0 {
 		return nil, c.err()
