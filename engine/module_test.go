@@ -115,7 +115,7 @@ func TestCachedCodeRunsAsCompiled(t *testing.T) {
 			t.Fatalf("round %d: %s, exit code %d", round, result.Status, result.ExitCode)
 		}
 		sums := must(os.Stat(filepath.Join(e.cacheDir, "compiled", module.key, "sums")))(t)
-		if round > 0 && !(os.SameFile(built, sums) && built.ModTime().Equal(sums.ModTime())) {
+		if round > 0 && (!os.SameFile(built, sums) || !built.ModTime().Equal(sums.ModTime())) {
 			t.Fatal("the module was compiled again")
 		}
 		built = sums

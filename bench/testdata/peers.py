@@ -6,13 +6,13 @@ import time
 
 
 def eryx():
-    from eryx import Sandbox
+    from eryx import Sandbox  # noqa: PLC0415 - it may be missing
 
     return lambda code: Sandbox().execute(code).stdout_text.rstrip("\n") + "\n"
 
 
 def monty():
-    from pydantic_monty import Monty
+    from pydantic_monty import Monty  # noqa: PLC0415 - it may be missing
 
     pool = Monty().__enter__()
 
