@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"text/tabwriter"
 	"time"
 
@@ -15,16 +16,33 @@ import (
 )
 
 func imageCommand() *cobra.Command {
+	var additions image.Additions
 	build := &cobra.Command{
-		Use: "build [NAME]", Short: "Build an image from its pinned sources, unless it is built", Args: takes(0, 1),
+		Use: "build [NAME]", Short: "Build an image from its pinned sources, or one of your own with more packages", Args: takes(0, 1),
+		Example: "  belljar image build reports --add tabulate==0.9.0 --add ./dist/ours-1.0-py3-none-any.whl --preload tabulate",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			info, err := buildImage(cmd.Context(), append(args, image.Base)[0])
-			if err == nil {
-				fmt.Printf("%s %s is ready\n", info.Name, info.Recipe)
+			name, own := append(args, image.Base)[0], slices.ContainsFunc([]string{"from", "add", "preload"}, cmd.Flags().Changed)
+			first := name
+			if own {
+				first = additions.From
 			}
-			return err
+			info, err := buildImage(cmd.Context(), first)
+			if own && err == nil {
+				info, err = image.Derive(cmd.Context(), name, additions, image.Options{Progress: func(doing string, _ float64) { note("%s", doing) }})
+			}
+			if err != nil {
+				return err
+			}
+			for _, p := range info.Packages {
+				fmt.Printf("%s==%s#sha256=%s\n", p.Name, p.Version, p.SHA256)
+			}
+			fmt.Printf("%s %s is ready\n", info.Name, info.Recipe)
+			return nil
 		},
 	}
+	build.Flags().StringVar(&additions.From, "from", image.Base, "start from the image of this `name`")
+	build.Flags().StringArrayVar(&additions.Add, "add", nil, "add a pure-Python `package` or .whl file, which may end in #sha256=HASH")
+	build.Flags().StringArrayVar(&additions.Preload, "preload", nil, "import this `module` once, and not in every call")
 	var asJSON bool
 	list := &cobra.Command{
 		Use: "list", Short: "List the images in the cache", Args: takes(0, 0),

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"archive/zip"
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -86,7 +88,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("EXAMPLES", examples)
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture, "edit": edit},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture, "edit": edit, "pack": pack},
 	})
 }
 
@@ -116,6 +118,14 @@ func capture(ts *testscript.TestScript, _ bool, args []string) {
 // edit FILE OLD NEW replaces the first OLD in a file.
 func edit(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(replaceIn(ts.MkAbs(args[0]), args[1], args[2]))
+}
+
+// pack FOLDER FILE zips a folder.
+func pack(ts *testscript.TestScript, _ bool, args []string) {
+	var data bytes.Buffer
+	w := zip.NewWriter(&data)
+	ts.Check(errors.Join(w.AddFS(os.DirFS(ts.MkAbs(args[0]))), w.Close()))
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), data.Bytes(), 0o600))
 }
 
 func replaceIn(path, old, replacement string) error {

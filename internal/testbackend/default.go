@@ -1,6 +1,5 @@
 //go:build !wasmtime
 
-// Package testbackend picks the back end that tests run guests on, by the build's tags.
 package testbackend
 
 // Name is for engine.Options.Backend.

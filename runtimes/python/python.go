@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/belljar/belljar/engine"
-	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python/image"
-	"github.com/belljar/belljar/runtimes/python/internal/driver"
+	"github.com/belljar/belljar/runtimes/python/internal/start"
 )
 
 // Options configure an Interpreter. The zero value is ready to use.
@@ -24,6 +22,7 @@ type Options struct {
 
 // Interpreter runs Python. It is safe for concurrent use.
 type Interpreter struct {
+	image    image.Info
 	snapshot *engine.Snapshot
 	close    func() error
 }
@@ -42,20 +41,15 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 	if err != nil {
 		return nil, err
 	}
-	module, err := sandbox.CompileRuntime(ctx, engine.Runtime{Wasm: img.Wasm, ID: img.ID, Home: driver.Home, Files: img.Files})
+	module, snapshot, err := start.Interpreter(ctx, sandbox, img.ID, img.Wasm, img.Files)
 	if err != nil {
 		return nil, errors.Join(err, img.Close())
 	}
-	py := &Interpreter{close: sync.OnceValue(func() error { return errors.Join(module.Close(), img.Close()) })}
-	patient, err := policy.New(policy.Spec{Limits: policy.Limits{Timeout: 10 * time.Minute}})
-	if err == nil {
-		py.snapshot, err = module.Snapshot(ctx, img.ID, engine.Call{Export: driver.Boot, Policy: patient, Scratch: true})
-	}
-	if err != nil {
-		return nil, errors.Join(err, py.Close())
-	}
-	return py, nil
+	return &Interpreter{img.Info, snapshot, sync.OnceValue(func() error { return errors.Join(module.Close(), img.Close()) })}, nil
 }
+
+// Image describes the interpreter's image.
+func (py *Interpreter) Image() image.Info { return py.image }
 
 // Close cancels the calls that are running, waits for them, and frees the interpreter.
 func (py *Interpreter) Close() error { return py.close() }

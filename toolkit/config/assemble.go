@@ -57,7 +57,7 @@ func (s *Service) assemble(ctx context.Context, c *Config, offline bool) (_ *set
 		return nil, err
 	}
 	if c.python != nil {
-		e := sandboxed.Executor{Interpreter: s.python.get, Image: c.image, Policy: c.python.policy.Policy, Tightened: c.python.tightened, Sessions: s.sessions}
+		e := sandboxed.Executor{Interpreter: s.python.get, Image: s.image, Policy: c.python.policy.Policy, Tightened: c.python.tightened, Sessions: s.sessions}
 		if s.options.Out != "" {
 			if e.Out, err = s.engine.OutFolder(s.options.Out, e.Policy); err != nil {
 				return nil, err

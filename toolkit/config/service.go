@@ -50,6 +50,7 @@ type Service struct {
 	options  Options
 	engine   *engine.Engine
 	python   *interpreter
+	image    image.Info // if it is the user's own
 	sessions *sandboxed.Sessions
 	store    *sqlitestore.Store
 	log      *audit.Log
@@ -82,7 +83,10 @@ func newService(c *Config, options Options) (*Service, error) {
 	s.python = &interpreter{engine: sandbox, image: cmp.Or(c.image, image.Base), options: options, built: s.completeLoading}
 	s.python.ctx, s.cancel = context.WithCancel(context.Background())
 	s.config.Store(c)
-	return s, image.CheckName(s.python.image)
+	if s.python.image != image.Base { // which is built when it is first wanted
+		s.image, err = image.Describe(s.python.image, image.Options{})
+	}
+	return s, err
 }
 
 // Open assembles a configuration's toolkit on its state folder, which it creates if need be.

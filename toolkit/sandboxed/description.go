@@ -17,10 +17,14 @@ var accessWords = map[policy.Access]string{
 // description tells a model what the policy lets it do, and holds no host path.
 func (e Executor) description() string {
 	spec := e.Policy.Spec()
+	added := ""
+	for _, p := range e.Image.Packages {
+		added += ", and " + p.Name + " " + p.Version
+	}
 	lines := []string{
 		"Run Python 3.13 in a sandbox. Returns stdout, stderr, the value of the last expression, and the files written in /work.",
 		"Each call starts fresh unless you pass session. The working folder /work, and /tmp, are private and in memory.",
-		"Packages: only the standard library, with sqlite3, decimal, zoneinfo, zlib, bz2 and lzma; no numpy or pandas, and pip cannot install any.",
+		"Packages: only the standard library, with sqlite3, decimal, zoneinfo, zlib, bz2 and lzma" + visible.Clip(added, 3000) + "; no numpy or pandas, and pip cannot install any.",
 		"There is no network access and no subprocess. Threads run one at a time; asyncio and top-level await work. The platform is 32-bit: sys.maxsize is 2**31 - 1, though ints are unbounded.",
 	}
 	var mounts []string

@@ -3,6 +3,7 @@ package sandboxed
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -26,15 +27,20 @@ const ExecuteName = "execute_python"
 
 // ExecutePython returns the tool that runs a model's code under a policy, with default [Sessions].
 func ExecutePython(py *python.Interpreter, pol *policy.Policy) *toolkit.Tool {
-	return Executor{Interpreter: func() (*python.Interpreter, error) { return py, nil }, Policy: pol}.Tool()
+	e := Executor{Interpreter: func() (*python.Interpreter, error) { return py, nil }, Policy: pol}
+	if py != nil {
+		e.Image = py.Image()
+	}
+	return e.Tool()
 }
 
 // Executor is ExecutePython with more to choose.
 type Executor struct {
 	// Interpreter is asked for each call. It can return a *toolkit.Error, such as one that is Busy.
 	Interpreter func() (*python.Interpreter, error)
-	Image       string // the interpreter's, for the description and the lock; default image.Base
-	Policy      *policy.Policy
+	// Image is the interpreter's, of which the name and the packages go in the description and the lock. The default is image.Base.
+	Image  image.Info
+	Policy *policy.Policy
 	// Tightened, if set, is Policy with lower limits. Calls run under it, while a lock still pins Policy.
 	Tightened *policy.Policy
 	Sessions  *Sessions // default: new ones
@@ -54,7 +60,11 @@ const executeParameters = `{"type": "object", "properties": {
 
 // Tool returns execute_python. Its risk is medium, since its policy is the grant.
 func (e Executor) Tool() *toolkit.Tool {
-	if e.Image = cmp.Or(e.Image, image.Base); e.Sessions == nil {
+	version := "image " + cmp.Or(e.Image.Name, image.Base)
+	if len(e.Image.Packages) > 0 {
+		version += fmt.Sprintf(" with %.8x", sha256.Sum256(fmt.Append(nil, e.Image.Packages)))
+	}
+	if e.Sessions == nil {
 		e.Sessions = NewSessions(SessionLimits{})
 	}
 	sandbox, timeout := describe(e.Policy), e.Policy.Limits().Timeout
@@ -62,7 +72,7 @@ func (e Executor) Tool() *toolkit.Tool {
 	return &toolkit.Tool{
 		Spec: toolkit.Spec{
 			Name: ExecuteName, Description: e.description(), Parameters: []byte(executeParameters),
-			Risk: toolkit.Medium, Timeout: timeout, Version: "image " + e.Image,
+			Risk: toolkit.Medium, Timeout: timeout, Version: version,
 		},
 		Sandbox: sandbox,
 		Check: func(_ context.Context, in *toolkit.Invocation) error {

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/belljar/belljar/runtimes/python/internal/driver"
 )
@@ -34,6 +35,8 @@ type manifest struct {
 	Name     string            `json:"name"`
 	Recipe   string            `json:"recipe"`
 	Versions map[string]string `json:"versions"`
+	Packages []Package         `json:"packages,omitempty"`
+	Preload  []string          `json:"preload,omitempty"`
 	// SHA256 is that of a sha256sum listing of all the other entries, sorted by name.
 	SHA256 string `json:"sha256"`
 }
@@ -44,7 +47,17 @@ type archive struct {
 }
 
 func (a *archive) info(path string, size int64) Info {
-	return Info{Name: a.Name, Recipe: a.Recipe, Versions: a.Versions, Path: path, Size: size}
+	return Info{Name: a.Name, Recipe: a.Recipe, Versions: a.Versions, Packages: a.Packages, Preload: a.Preload, Path: path, Size: size}
+}
+
+func (a *archive) home() map[string][]byte {
+	files := make(map[string][]byte, len(a.files))
+	for name, data := range a.files {
+		if name, ok := strings.CutPrefix(name, homeEntries); ok {
+			files[name] = data
+		}
+	}
+	return files
 }
 
 func (a *archive) digest() string {

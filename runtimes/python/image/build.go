@@ -25,6 +25,8 @@ func Build(ctx context.Context, name string, options Options) (Info, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, CheckName(name)); err != nil {
 		return Info{}, err
+	} else if name != Base { // it has no recipe
+		return Describe(name, options)
 	}
 	if options.Progress == nil {
 		options.Progress = func(string, float64) {}

@@ -6,8 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
+	"regexp"
 
 	"github.com/belljar/belljar/internal/sealed"
 	"github.com/belljar/belljar/internal/userdir"
@@ -17,7 +16,10 @@ import (
 // Base is the name of the image with the standard library.
 const Base = "base"
 
-var names = []string{Base}
+// reserved are the names of belljar's own images, present or planned.
+var reserved = []string{Base, "science"}
+
+var validName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
 // ErrNotBuilt means that the cache has no usable copy of an image.
 var ErrNotBuilt = errors.New("call image.Build once, or run `belljar image build`, which downloads its sources and takes a few minutes")
@@ -36,8 +38,10 @@ type Options struct {
 // Info describes an image.
 type Info struct {
 	Name     string            `json:"name"`
-	Recipe   string            `json:"recipe"`   // the hash of the recipe that built it
-	Versions map[string]string `json:"versions"` // of what it was built from
+	Recipe   string            `json:"recipe"`             // the hash of the recipe that built it
+	Versions map[string]string `json:"versions"`           // of what it was built from
+	Packages []Package         `json:"packages,omitempty"` // that were added
+	Preload  []string          `json:"preload,omitempty"`
 	Path     string            `json:"path"`
 	Size     int64             `json:"size"`
 	Current  bool              `json:"current"` // this is the copy that Open uses
@@ -59,8 +63,8 @@ func (i *Image) Close() error { return i.file.Close() }
 
 // CheckName refuses a name that no image can have.
 func CheckName(name string) error {
-	if !slices.Contains(names, name) {
-		return fmt.Errorf("there is no image called %.40q; choose from: %s", name, strings.Join(names, ", "))
+	if !validName.MatchString(name) {
+		return fmt.Errorf("there can be no image called %.40q: a name is a small letter, and up to 39 more, digits, _ or -", name)
 	}
 	return nil
 }
@@ -80,7 +84,7 @@ func (o Options) folder() (string, error) {
 
 const (
 	extension = ".image"
-	// imported stands for the recipe in the file name of an image that another version of belljar built.
+	// imported stands for the recipe in the file name of an image of the user's own, or that another version of belljar built.
 	imported = "imported"
 )
 
@@ -89,7 +93,7 @@ func pathOf(folder, name, recipe string) string {
 }
 
 // Open opens the image that this version's recipe builds, or failing that an imported one. It never
-// builds or downloads: if there is neither, the error wraps ErrNotBuilt.
+// builds or downloads: if there is no Base, the error wraps ErrNotBuilt.
 func Open(name string, options Options) (*Image, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, CheckName(name)); err != nil {
@@ -105,7 +109,19 @@ func Open(name string, options Options) (*Image, error) {
 			state = fmt.Sprintf("cannot be used (%v)", err)
 		}
 	}
+	if name != Base {
+		return nil, fmt.Errorf("there is no image called %q: it %s; see `belljar image list`, or make it with `belljar image build %[1]s --add PACKAGE`", name, state)
+	}
 	return nil, fmt.Errorf("the %s image %s: %w", name, state, ErrNotBuilt)
+}
+
+// Describe is Open for an image's Info alone.
+func Describe(name string, options Options) (Info, error) {
+	image, err := Open(name, options)
+	if err != nil {
+		return Info{}, err
+	}
+	return image.Info, image.Close()
 }
 
 func openFile(path string) (*Image, error) {
@@ -117,13 +133,7 @@ func openFile(path string) (*Image, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	image := &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Wasm: a.files[wasmEntry], Files: map[string][]byte{}, archive: a, file: file}
-	for name, data := range a.files {
-		if name, ok := strings.CutPrefix(name, homeEntries); ok {
-			image.Files[name] = data
-		}
-	}
-	return image, nil
+	return &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Wasm: a.files[wasmEntry], Files: a.home(), archive: a, file: file}, nil
 }
 
 // List describes the usable images in the cache, those of other versions of belljar included.
@@ -132,13 +142,7 @@ func List(options Options) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	current := map[string]bool{}
-	for _, name := range names {
-		if image, err := Open(name, options); err == nil {
-			current[image.Path] = true
-			_ = image.Close()
-		}
-	}
+	base, _ := Describe(Base, options)
 	entries, err := os.ReadDir(folder)
 	infos := []Info{}
 	for _, entry := range entries {
@@ -146,7 +150,7 @@ func List(options Options) ([]Info, error) {
 			continue
 		}
 		if image, err := openFile(filepath.Join(folder, entry.Name())); err == nil {
-			image.Current = current[image.Path]
+			image.Current = image.Name != Base || image.Path == base.Path
 			infos = append(infos, image.Info)
 			_ = image.Close()
 		}

@@ -75,7 +75,7 @@ func TestImportRefusesAndKeepsNothing(t *testing.T) {
 		{fixture(t, "licences/belljar", "../belljar"), "", "bad entry"},
 		{fixture(t, `"format": 1`, `"format": 2`), "", "newer belljar"},
 		{fixture(t, `"protocol": 1`, `"protocol": 99`), "", "newer belljar"},
-		{fixture(t, `"base"`, `"../x"`), "", "no image called"},
+		{fixture(t, `"base"`, `"../x"`), "", "can be no image called"},
 		{fixture(t, "manifest.json", "other.json"), "", "not a belljar image"},
 		{fixture(t)[:200], "", "not a valid zip"},
 		{fixture(t), "00", "not the one given"},

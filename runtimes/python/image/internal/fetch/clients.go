@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/belljar/belljar/runtimes/python/internal/driver"
 )
 
 const (
@@ -96,12 +98,12 @@ func conda(ctx context.Context, spec, dir string) error {
 }
 
 // pip takes wheels only, as downloading a source distribution would run its code.
-func pip(ctx context.Context, requirement, dir string) (string, error) {
+func pip(ctx context.Context, requirement, dir string, flags ...string) (string, error) {
 	client, err := firstProgram("pip3", "pip")
 	if err != nil {
 		return "", err
 	}
-	if _, err := run(ctx, client, "download", "--quiet", "--no-input", "--no-deps", "--only-binary", ":all:", "--dest", dir, requirement); err != nil {
+	if _, err := run(ctx, client, slices.Concat([]string{"download", "--quiet", "--no-input", "--no-deps", "--only-binary", ":all:", "--dest", dir, requirement}, flags)...); err != nil {
 		return "", err
 	}
 	entries, err := os.ReadDir(dir)
@@ -109,6 +111,11 @@ func pip(ctx context.Context, requirement, dir string) (string, error) {
 		return "", errors.Join(errors.New("pip did not download one wheel"), err)
 	}
 	return filepath.Join(dir, entries[0].Name()), nil
+}
+
+// PureWheel downloads a wheel that suits the image's Python on any platform into the empty folder dir, and returns its path.
+func PureWheel(ctx context.Context, requirement, dir string) (string, error) {
+	return pip(ctx, requirement, dir, "--platform", "any", "--implementation", "py", "--abi", "none", "--python-version", driver.Version)
 }
 
 func get(ctx context.Context, url, to string) error {

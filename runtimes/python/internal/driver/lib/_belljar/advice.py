@@ -2,6 +2,8 @@
 
 import sys
 
+from . import additions
+
 NETWORK = (
     "this sandbox has no network access; use data that is in the code or in a mounted file, "
     "or fetch it outside the sandbox and pass it in"
@@ -41,7 +43,8 @@ def for_module(name: str) -> str:
         return PROCESSES
     if package in sys.stdlib_module_names:
         return "this sandbox has no screen, terminal, processes or native libraries; use other standard modules"
-    advice = "this sandbox has only Python's standard library, and pip cannot install more"
+    added = f" and {', '.join(additions.PACKAGES)}" if additions.PACKAGES else ""
+    advice = f"this sandbox has only Python's standard library{added}, and pip cannot install more"
     return f"{advice}; use {_ALTERNATIVES.get(package, 'the standard library')} instead"
 
 

@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 
-from . import network, system
+from . import additions, network, system
 
 # Imported ahead, since that is free in every call and costs only the snapshot's size.
 COMMON = """
@@ -36,6 +36,8 @@ def boot() -> None:
     gc.freeze()  # or the first call to end would close the streams
     call.warm_up()
     sys.executable = ""  # there is nothing that could be started
+    for name in additions.PRELOAD:
+        importlib.import_module(name)
 
     # Collections in a call then neither read nor dirty the snapshot's pages.
     gc.collect()
