@@ -83,11 +83,16 @@ func TestARuntimeThatRecursesIsStopped(t *testing.T) {
 	descend := func(calls string) string {
 		return Get(0) + If + Get(0) + I32(1) + Sub + Set(0) + calls + Get(0) + I32(1) + Add + Set(0) + End
 	}
+	var tree []string
+	for depth := range 60 {
+		tree = append(tree, Invoke(depth+1)+Invoke(depth+1))
+	}
 	for name, bodies := range map[string][]string{ // 2^60 calls each, and no loop
-		"itself":         {descend(Invoke(0) + Invoke(0))},
-		"through others": {descend(Invoke(1)), Invoke(2) + Invoke(2), Invoke(0)},
-		"across an if":   {descend(I32(1) + If + Invoke(0) + End + Invoke(0))},
-		"across a br":    {descend(Block + Invoke(0) + "\x0c\x00" + End + Invoke(0))},
+		"without a cycle": append(tree, ""),
+		"itself":          {descend(Invoke(0) + Invoke(0))},
+		"through others":  {descend(Invoke(1)), Invoke(2) + Invoke(2), Invoke(0)},
+		"across an if":    {descend(I32(1) + If + Invoke(0) + End + Invoke(0))},
+		"across a br":     {descend(Block + Invoke(0) + "\x0c\x00" + End + Invoke(0))},
 	} {
 		m := Program{Pages: 1, Globals: []int{60}}
 		for _, body := range bodies {
@@ -99,6 +104,27 @@ func TestARuntimeThatRecursesIsStopped(t *testing.T) {
 			t.Errorf("%s: got %s", name, result.Status)
 		}
 		_ = module.Close()
+	}
+}
+
+func TestAGuestOverflowsItsOwnStackInsideAnothersHostCall(t *testing.T) {
+	e := newEngine(t)
+	inner := compile(t, e, Command(Invoke(0)))
+	deep := Program{Pages: 1, Globals: []int{100_000}, Funcs: []Func{hostCall,
+		{Name: "_start", Body: Get(0) + If + Get(0) + I32(1) + Sub + Set(0) + Invoke(1) + "\x05" + I32(0, 0) + Invoke(0) + Drop + End},
+	}}
+	outer := must(e.CompileRuntime(t.Context(), Runtime{Wasm: deep.Bytes()}))(t)
+	defer outer.Close()
+	var status Status
+	result := must(outer.Run(t.Context(), Call{Host: func(ctx context.Context, _ []byte) ([]byte, error) {
+		result, err := inner.Run(ctx, Call{})
+		if err == nil {
+			status = result.Status
+		}
+		return nil, err
+	}}))(t)
+	if result.Status != OK || status != StackOverflow {
+		t.Errorf("the outer guest gave %s, and the inner %s", result.Status, status)
 	}
 }
 

@@ -217,3 +217,16 @@ func FuzzSchema(f *testing.F) {
 		}
 	})
 }
+
+type stuck string
+
+var unstick = make(chan struct{})
+
+func (*stuck) UnmarshalText([]byte) error { <-unstick; return nil }
+
+func TestATypesOwnDecodingIsUnderTheTimeout(t *testing.T) {
+	tool := Must(toolkit.Func(toolkit.Spec{Name: "t", Description: "T.", Risk: toolkit.Low, Timeout: time.Millisecond,
+		Parameters: []byte(`{"properties": {"V": {"type": "string"}}}`)}, func(context.Context, struct{ V stuck }) (int, error) { return 1, nil }))(t)
+	Want(t, New(t, toolkit.Options{}, tool).Do("t", `{"V": "x"}`), toolkit.Timeout)
+	unstick <- struct{}{}
+}

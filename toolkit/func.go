@@ -3,6 +3,7 @@ package toolkit
 import (
 	"bytes"
 	"context"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"github.com/belljar/belljar/toolkit/internal/schema"
-	"go.uber.org/zap"
 )
 
 // Func makes a tool of a Go function. Unless spec has Parameters, they come from the struct In:
@@ -33,13 +33,13 @@ func Func[In, Out any](spec Spec, run func(context.Context, In) (Out, error)) (_
 		}
 	}
 	tool, decode := &Tool{Spec: spec}, decoderFor[In]()
-	if validator(new(In)) != nil {
+	if validator(new(In)) != nil || !isFlat(reflect.TypeFor[In]()) {
 		tool.Check = func(_ context.Context, in *Invocation) error {
 			arguments, err := decode(in.Arguments)
-			if err != nil {
-				return err
+			if v := validator(&arguments); v != nil && err == nil {
+				return v.Validate()
 			}
-			return validator(&arguments).Validate()
+			return err
 		}
 	} else {
 		tool.decode = func(text json.RawMessage) (any, error) { return decode(text) }
@@ -86,30 +86,22 @@ func (d *decoded) take(text json.RawMessage) any {
 	return d.value
 }
 
-// fit decodes a request's arguments, which may run the type's own UnmarshalJSON.
-func (k *Kit) fit(q *request) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			k.logger.Error("decoding a tool's arguments panicked", zap.String("tool", q.entry.Name), zap.Any("panic", r), zap.Stack("stack"))
-			err = errCrashed
-		}
-	}()
-	q.decoded = &decoded{from: string(q.all)}
-	q.decoded.value, err = q.entry.decode(q.all)
-	return err
-}
-
-// isFlat is true of a struct that has no place for an untyped number, and so needs no json.Decoder.
+// isFlat is true of a struct of plain scalars. It has no place for an untyped number, and decoding it runs nobody's code.
 func isFlat(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct {
+	if t.Kind() != reflect.Struct || decodesItself(t) {
 		return false
 	}
 	for i := range t.NumField() {
-		if kind := t.Field(i).Type.Kind(); kind > reflect.Float64 && kind != reflect.String {
+		if field := t.Field(i).Type; field.Kind() > reflect.Float64 && field.Kind() != reflect.String || decodesItself(field) {
 			return false
 		}
 	}
 	return true
+}
+
+func decodesItself(t reflect.Type) bool {
+	p := reflect.PointerTo(t)
+	return p.Implements(reflect.TypeFor[json.Unmarshaler]()) || p.Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
 }
 
 func decoderFor[In any]() func(json.RawMessage) (In, error) {

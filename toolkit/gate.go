@@ -163,7 +163,8 @@ func (q *request) screen(v view) *Error {
 func (k *Kit) check(ctx context.Context, q *request) *Error {
 	var err error
 	if q.entry.decode != nil {
-		err = k.fit(q)
+		q.decoded = &decoded{from: string(q.all)}
+		q.decoded.value, err = q.entry.decode(q.all)
 	}
 	if q.entry.Check != nil && err == nil {
 		_, err = k.launch(ctx, q.entry, q.invocation(q.record.ID, 0, nil), func(ctx context.Context, in *Invocation) (any, error) { return nil, q.entry.Check(ctx, in) }).wait()

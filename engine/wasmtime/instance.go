@@ -74,7 +74,20 @@ func value(kind wasmtime.ValKind, bits uint64) wasmtime.Val {
 	return wasmtime.ValI32(int32(bits))
 }
 
-func (i *instance) Call(export string, host backend.Host) (uint32, error) {
+// Call starts at the bottom of a thread's stack, as guestStack assumes, even if its caller is another guest's host.
+func (i *instance) Call(export string, host backend.Host) (code uint32, err error) {
+	panicked := make(chan any)
+	go func() {
+		defer func() { panicked <- recover() }()
+		code, err = i.enter(export, host)
+	}()
+	if p := <-panicked; p != nil {
+		panic(p)
+	}
+	return code, err
+}
+
+func (i *instance) enter(export string, host backend.Host) (uint32, error) {
 	i.call = call{host: host}
 	defer func() { i.call = call{} }()
 	result, err := i.instance.GetFunc(i.store, export).Call(i.store)

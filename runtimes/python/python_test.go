@@ -88,6 +88,13 @@ func TestWhatTheGuestSaysIsBounded(t *testing.T) {
 	}
 }
 
+func TestAHandlerThatFailsToCloseLosesNoFile(t *testing.T) {
+	result := run(t, nil, "import logging\nclass H(logging.Handler):\n def close(self): 1/0\nh = H()\nf = open('out', 'w'); _ = f.write('data')")
+	if result.Status != engine.OK || len(result.Files) != 1 || result.Files[0].Size != 4 || !strings.Contains(string(result.Stderr), "ZeroDivisionError") {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestNewNeverDownloads(t *testing.T) {
 	sandbox, err := engine.New(engine.Options{CacheDir: t.TempDir() + "/cache"})
 	if err != nil {

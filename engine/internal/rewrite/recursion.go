@@ -3,7 +3,10 @@ package rewrite
 // A check at every function's entry costs an interpreter a third of its speed, so trusted code has fewer.
 // Without passing a loop's check, a guest can only go on for long by recursing, and a recursion that does
 // not branch is bounded by the stack. It is enough, then, that the counter is tested between any two calls
-// that may recurse, and that every cycle of calls counts a step somewhere.
+// that may recurse, and that every cycle of calls counts a step somewhere. A large tree of calls is treated as a cycle.
+
+// mostCalls is how many calls can lie beneath a function before it counts as recursive.
+const mostCalls = 1 << 16
 
 // callGraph has the callees of each function, imports first.
 type callGraph [][]uint32
@@ -19,7 +22,7 @@ type recursion struct {
 
 func (g callGraph) recursions() []recursion {
 	const unseen, open, closed = 0, 1, 2
-	found, state := make([]recursion, len(g)), make([]byte, len(g))
+	found, state, beneath := make([]recursion, len(g)), make([]byte, len(g)), make([]int, len(g))
 	var visit func(f uint32) (possible bool)
 	visit = func(f uint32) bool {
 		switch {
@@ -33,6 +36,12 @@ func (g callGraph) recursions() []recursion {
 				if visit(callee) {
 					found[f].possible = true
 				}
+				if callee != anyFunction && !found[callee].counts {
+					beneath[f] += 1 + beneath[callee]
+				}
+			}
+			if beneath[f] > mostCalls {
+				found[f] = recursion{possible: true, counts: true}
 			}
 			state[f] = closed
 		}

@@ -3,9 +3,14 @@ package wazerobackend
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+
+	"github.com/tetratelabs/wazero"
+	"golang.org/x/sys/cpu"
 
 	"github.com/belljar/belljar/engine/internal/backend"
 	"github.com/belljar/belljar/engine/internal/rewrite"
@@ -23,8 +28,17 @@ const (
 // Backend is a backend.Backend.
 type Backend struct{}
 
-// ID includes the version that wazero believes it has, which is not the same in tests.
-func (Backend) ID() string { return "wazero 1 " + version.Of("github.com/tetratelabs/wazero") }
+// ID includes the version that wazero believes it has, which is not the same in tests. It also has what makes
+// wazero interpret without saying so, since it would then run an outline's traps.
+func (Backend) ID() string {
+	return fmt.Sprint("wazero 1 ", version.Of("github.com/tetratelabs/wazero"), cpu.X86.HasSSE41, canCompile())
+}
+
+// canCompile is false where memory cannot be made executable, as under systemd's MemoryDenyWriteExecute.
+var canCompile = sync.OnceValue(func() bool {
+	defer func() { _ = recover() }()
+	return wazero.NewRuntimeWithConfig(context.Background(), wazero.NewRuntimeConfigCompiler()).Close(context.Background()) == nil
+})
 
 // Compile leaves out the outline if the cache is not as expected, as where wazero only interprets.
 func (Backend) Compile(ctx context.Context, source backend.Source, shape *rewrite.Module) (backend.Module, error) {

@@ -21,7 +21,8 @@ def run() -> None:
     threads.finish()
     native.detached(atexit._run_exitfuncs)
     if _handlers:  # it was the first to register, so it is the last to run
-        native.detached(logging.shutdown)
+        atexit.register(logging.shutdown)
+        native.detached(atexit._run_exitfuncs)
     if getattr(sys, "stdout", None) is not sys.__stdout__ or getattr(sys, "stderr", None) is not sys.__stderr__:
         _flush()
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
