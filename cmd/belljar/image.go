@@ -27,6 +27,7 @@ func imageCommand() *cobra.Command {
 				first = additions.From
 			}
 			info, err := buildImage(cmd.Context(), first)
+			had := info.Packages
 			if own && err == nil {
 				info, err = image.Derive(cmd.Context(), name, additions, image.Options{Progress: func(doing string, _ float64) { note("%s", doing) }})
 			}
@@ -34,7 +35,9 @@ func imageCommand() *cobra.Command {
 				return err
 			}
 			for _, p := range info.Packages {
-				fmt.Printf("%s==%s#sha256=%s\n", p.Name, p.Version, p.SHA256)
+				if !slices.Contains(had, p) {
+					fmt.Printf("%s==%s#sha256=%s\n", p.Name, p.Version, p.SHA256)
+				}
 			}
 			fmt.Printf("%s %s is ready\n", info.Name, info.Recipe)
 			return nil
@@ -99,7 +102,11 @@ func buildImage(ctx context.Context, name string) (image.Info, error) {
 	var lastLine time.Time
 	info, err := image.Build(ctx, name, image.Options{Progress: func(doing string, fraction float64) {
 		if lastLine.IsZero() {
-			note("building the %s image, once; this takes a few minutes", name)
+			if name == image.Science {
+				note("building the %s image, once; this takes some 20 minutes on two cores, and resumes if it is stopped", name)
+			} else {
+				note("building the %s image, once; this takes a few minutes", name)
+			}
 			if lastLine = time.Now().Add(-time.Hour); term.IsTerminal(int(os.Stderr.Fd())) {
 				bar = progressbar.NewOptions(1000, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(),
 					progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionUseANSICodes(true))

@@ -32,7 +32,7 @@ func (f *serviceFlags) register(cmd *cobra.Command, logLevel string) {
 	f.policyFlags.register(cmd)
 	flags := cmd.Flags()
 	flags.Var(once{&f.project.file}, "config", "read the tools, policies and agents from this `file`")
-	flags.StringVar(&f.image, "image", "", "the image's `name` (default base)")
+	flags.StringVar(&f.image, "image", "", "the image's `name` (default science if it is installed, or else base)")
 	flags.StringVar(&f.out, "out", "", "copy what each call leaves in /work to this `folder`")
 	flags.StringVar(&f.backend, "backend", "wazero", backendUsage)
 	flags.BoolVar(&f.watch, "watch", false, "reload whenever the configuration, a policy or a tool is saved, as SIGHUP does")

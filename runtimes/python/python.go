@@ -41,7 +41,7 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 	if err != nil {
 		return nil, err
 	}
-	module, snapshot, err := start.Interpreter(ctx, sandbox, img.ID, img.Wasm, img.Files)
+	module, snapshot, err := start.Interpreter(ctx, sandbox, img.ID, img.Code, img.Wasm, img.Files)
 	if err != nil {
 		return nil, errors.Join(err, img.Close())
 	}

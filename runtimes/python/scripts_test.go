@@ -34,18 +34,21 @@ type script struct {
 }
 
 func TestScripts(t *testing.T) {
-	for _, file := range []string{"testdata/same.yaml", "testdata/different.yaml"} {
-		text, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
-		var scripts map[string]script
-		if err := yaml.UnmarshalWithOptions(text, &scripts, yaml.DisallowUnknownField(), yaml.AllowDuplicateMapKey()); err != nil {
-			t.Fatal(err)
-		}
-		for name, s := range scripts {
-			t.Run(name, s.check)
-		}
+	checkScripts(t, "testdata/same.yaml")
+	checkScripts(t, "testdata/different.yaml")
+}
+
+func checkScripts(t *testing.T, file string) {
+	text, err := os.ReadFile(file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var scripts map[string]script
+	if err := yaml.UnmarshalWithOptions(text, &scripts, yaml.DisallowUnknownField(), yaml.AllowDuplicateMapKey()); err != nil {
+		t.Fatal(err)
+	}
+	for name, s := range scripts {
+		t.Run(name, s.check)
 	}
 }
 

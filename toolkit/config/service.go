@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,7 +49,7 @@ type Service struct {
 	options  Options
 	engine   *engine.Engine
 	python   *interpreter
-	image    image.Info // if it is the user's own
+	image    image.Info // unless it is the base
 	sessions *sandboxed.Sessions
 	store    *sqlitestore.Store
 	log      *audit.Log
@@ -80,7 +79,7 @@ func newService(c *Config, options Options) (*Service, error) {
 		return nil, err
 	}
 	s := &Service{options: options, engine: sandbox, sessions: sandboxed.NewSessions(c.sessions), retired: map[*set]*time.Timer{}}
-	s.python = &interpreter{engine: sandbox, image: cmp.Or(c.image, image.Base), options: options, built: s.completeLoading}
+	s.python = &interpreter{engine: sandbox, image: c.chooseImage(), options: options, built: s.completeLoading}
 	s.python.ctx, s.cancel = context.WithCancel(context.Background())
 	s.config.Store(c)
 	if s.python.image != image.Base { // which is built when it is first wanted
@@ -137,7 +136,7 @@ func (s *Service) Reload(ctx context.Context, c *Config) error {
 	defer s.mu.Unlock()
 	if was := s.Config(); s.closed {
 		return errors.New("the service has been closed")
-	} else if c.state != was.state || c.gate != was.gate || cmp.Or(c.image, image.Base) != s.python.image {
+	} else if c.state != was.state || c.gate != was.gate || c.image != was.image && c.chooseImage() != s.python.image {
 		return errors.New("state, image, approval_ttl, retention, lease and limits cannot change while belljar runs; restart it")
 	}
 	lock, err := c.readLock()

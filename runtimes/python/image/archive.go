@@ -39,6 +39,8 @@ type manifest struct {
 	Preload  []string          `json:"preload,omitempty"`
 	// SHA256 is that of a sha256sum listing of all the other entries, sorted by name.
 	SHA256 string `json:"sha256"`
+	// Code is the SHA-256 of the module, by which images share machine code. It is worked out again on import.
+	Code string `json:"code,omitempty"`
 }
 
 type archive struct {
@@ -146,3 +148,5 @@ func readArchive(data []byte, contents func(*zip.File) ([]byte, error)) (*archiv
 	}
 	return a, CheckName(a.Name)
 }
+
+func (a *archive) codeDigest() string { return fmt.Sprintf("%x", sha256.Sum256(a.files[wasmEntry])) }

@@ -19,19 +19,19 @@ import (
 )
 
 // Build makes sure that the cache has the image that this version's recipe describes. If it has not,
-// Build downloads the pinned sources and compiler and builds it, which takes a few minutes. Processes
-// that call it at once share one build, and a build that is interrupted keeps its finished steps.
+// Build downloads the pinned sources and compiler and builds it, which takes a few minutes, and for
+// Science many more. Processes that call it at once share one build, and a build that is interrupted keeps its finished steps.
 func Build(ctx context.Context, name string, options Options) (Info, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, CheckName(name)); err != nil {
 		return Info{}, err
-	} else if name != Base { // it has no recipe
+	} else if build.Hash(name) == "" {
 		return Describe(name, options)
 	}
 	if options.Progress == nil {
 		options.Progress = func(string, float64) {}
 	}
-	path := pathOf(folder, name, build.Hash())
+	path := pathOf(folder, name, build.Hash(name))
 	if image, err := openFile(path); err == nil {
 		return image.Info, image.Close()
 	}
@@ -61,7 +61,7 @@ func assemble(ctx context.Context, name, cache string, options Options) (*archiv
 	if err != nil {
 		return nil, err
 	}
-	out, err := build.Run(ctx, build.Options{
+	out, err := build.Run(ctx, name, build.Options{
 		Dir: filepath.Join(cache, "build"), Engine: sandbox, Progress: options.Progress,
 		Archives: cmp.Or(options.Sources, os.Getenv(fetch.FolderVariable)),
 	})
@@ -69,7 +69,7 @@ func assemble(ctx context.Context, name, cache string, options Options) (*archiv
 		return nil, err
 	}
 	a := &archive{
-		manifest{Format: formatVersion, Protocol: driver.Protocol, Name: name, Recipe: build.Hash(), Versions: out.Versions},
+		manifest{Format: formatVersion, Protocol: driver.Protocol, Name: name, Recipe: build.Hash(name), Versions: out.Versions, Preload: out.Preload},
 		map[string][]byte{wasmEntry: out.Wasm},
 	}
 	for prefix, files := range map[string]map[string][]byte{homeEntries: out.Home, licenceEntries: out.Licences} {
@@ -77,6 +77,15 @@ func assemble(ctx context.Context, name, cache string, options Options) (*archiv
 			a.files[prefix+name] = data
 		}
 	}
-	a.SHA256 = a.digest()
-	return a, nil
+	for _, p := range out.Packages {
+		a.Packages = append(a.Packages, Package(p))
+	}
+	if len(a.Packages) > 0 {
+		if err := a.listPackages(); err != nil {
+			return nil, err
+		}
+	}
+	a.SHA256, a.Code = a.digest(), a.codeDigest()
+	options.Progress("starting the interpreter", 1)
+	return a, a.try(ctx, sandbox)
 }

@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"fmt"
@@ -20,12 +21,17 @@ import (
 var bytecodeScript string
 
 func withSnapshot(ctx context.Context, sandbox *engine.Engine, a *archive, use func(*engine.Snapshot) error) error {
-	module, snapshot, err := start.Interpreter(ctx, sandbox, a.SHA256, a.files[wasmEntry], a.home())
+	module, snapshot, err := start.Interpreter(ctx, sandbox, a.SHA256, cmp.Or(a.Code, a.SHA256), a.files[wasmEntry], a.home())
 	if err != nil {
 		return err
 	}
 	defer module.Close()
 	return use(snapshot)
+}
+
+// try starts an image that is not yet installed, which also spares its first user the wait.
+func (a *archive) try(ctx context.Context, sandbox *engine.Engine) error {
+	return withSnapshot(ctx, sandbox, a, func(*engine.Snapshot) error { return nil })
 }
 
 // compileAll has an image's interpreter compile sources, and returns the files to put beside them.

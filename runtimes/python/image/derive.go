@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/runtimes/python/image/internal/build"
 	"github.com/belljar/belljar/runtimes/python/image/internal/wheel"
 	"github.com/belljar/belljar/runtimes/python/internal/driver"
 )
@@ -29,7 +30,7 @@ type Additions struct {
 	Preload []string
 }
 
-// Package is a wheel that has been added to an image.
+// Package is a Python package that an image has besides the standard library. Its hash is that of the wheel or source release.
 type Package struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
@@ -91,14 +92,14 @@ func Derive(ctx context.Context, name string, additions Additions, options Optio
 	a.Recipe = a.SHA256[:16]
 
 	report("starting the interpreter", 0.7)
-	if err := withSnapshot(ctx, sandbox, a, func(*engine.Snapshot) error { return nil }); err != nil {
+	if err := a.try(ctx, sandbox); err != nil {
 		return Info{}, fmt.Errorf("the %s image was not made: %w", name, err)
 	}
 	return a.install(pathOf(folder, name, imported))
 }
 
 func (a Additions) check(name string) error {
-	if slices.Contains(reserved, name) {
+	if build.Hash(name) != "" {
 		return fmt.Errorf("%s is the name of one of belljar's own images; choose another", name)
 	} else if len(a.Add)+len(a.Preload) == 0 {
 		return errors.New("an image of your own needs a package to add, or a module to preload")
@@ -125,7 +126,11 @@ func (a *archive) add(wheels []*wheel.Wheel) (sources []engine.Input, err error)
 		}
 		a.Packages = append(a.Packages, Package{w.Name, w.Version, w.SHA256})
 	}
+	return sources, a.listPackages()
+}
+
+func (a *archive) listPackages() (err error) {
 	slices.SortFunc(a.Packages, func(p, q Package) int { return strings.Compare(p.Name, q.Name) })
 	a.files[additionsEntry], err = json.Marshal(map[string]any{"packages": a.Packages, "preload": a.Preload})
-	return sources, err
+	return err
 }

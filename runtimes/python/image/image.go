@@ -1,6 +1,7 @@
 package image
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,16 +14,16 @@ import (
 	"github.com/belljar/belljar/runtimes/python/image/internal/build"
 )
 
-// Base is the name of the image with the standard library.
-const Base = "base"
-
-// reserved are the names of belljar's own images, present or planned.
-var reserved = []string{Base, "science"}
+// The names of belljar's own images.
+const (
+	Base    = build.Base    // CPython and its standard library
+	Science = build.Science // Base with numpy, pandas, matplotlib and more
+)
 
 var validName = regexp.MustCompile(`^[a-z][a-z0-9_-]{0,39}$`)
 
 // ErrNotBuilt means that the cache has no usable copy of an image.
-var ErrNotBuilt = errors.New("call image.Build once, or run `belljar image build`, which downloads its sources and takes a few minutes")
+var ErrNotBuilt = errors.New("it has to be built")
 
 // Options say where images are kept, and how one is built. The zero value is ready to use.
 type Options struct {
@@ -40,7 +41,7 @@ type Info struct {
 	Name     string            `json:"name"`
 	Recipe   string            `json:"recipe"`             // the hash of the recipe that built it
 	Versions map[string]string `json:"versions"`           // of what it was built from
-	Packages []Package         `json:"packages,omitempty"` // that were added
+	Packages []Package         `json:"packages,omitempty"` // besides the standard library
 	Preload  []string          `json:"preload,omitempty"`
 	Path     string            `json:"path"`
 	Size     int64             `json:"size"`
@@ -51,6 +52,7 @@ type Info struct {
 type Image struct {
 	Info
 	ID    string // changes whenever the contents do
+	Code  string // changes whenever Wasm does
 	Wasm  []byte
 	Files map[string][]byte // the interpreter's home folder, by relative path
 
@@ -93,14 +95,14 @@ func pathOf(folder, name, recipe string) string {
 }
 
 // Open opens the image that this version's recipe builds, or failing that an imported one. It never
-// builds or downloads: if there is no Base, the error wraps ErrNotBuilt.
+// builds or downloads: if one of belljar's own is missing, the error wraps ErrNotBuilt.
 func Open(name string, options Options) (*Image, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, CheckName(name)); err != nil {
 		return nil, err
 	}
-	state := "has not been built"
-	for _, recipe := range []string{build.Hash(), imported} {
+	state := "is not in the cache"
+	for _, recipe := range []string{cmp.Or(build.Hash(name), imported), imported} {
 		switch image, err := openFile(pathOf(folder, name, recipe)); {
 		case err == nil:
 			image.Current = true
@@ -109,10 +111,10 @@ func Open(name string, options Options) (*Image, error) {
 			state = fmt.Sprintf("cannot be used (%v)", err)
 		}
 	}
-	if name != Base {
+	if build.Hash(name) == "" {
 		return nil, fmt.Errorf("there is no image called %q: it %s; see `belljar image list`, or make it with `belljar image build %[1]s --add PACKAGE`", name, state)
 	}
-	return nil, fmt.Errorf("the %s image %s: %w", name, state, ErrNotBuilt)
+	return nil, fmt.Errorf("the %s image %s, so %w: call image.Build once, or run `belljar image build %[1]s`, which downloads its sources and takes some minutes", name, state, ErrNotBuilt)
 }
 
 // Describe is Open for an image's Info alone.
@@ -133,7 +135,7 @@ func openFile(path string) (*Image, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Wasm: a.files[wasmEntry], Files: a.home(), archive: a, file: file}, nil
+	return &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Code: cmp.Or(a.Code, a.SHA256), Wasm: a.files[wasmEntry], Files: a.home(), archive: a, file: file}, nil
 }
 
 // List describes the usable images in the cache, those of other versions of belljar included.
@@ -142,7 +144,6 @@ func List(options Options) ([]Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, _ := Describe(Base, options)
 	entries, err := os.ReadDir(folder)
 	infos := []Info{}
 	for _, entry := range entries {
@@ -150,7 +151,8 @@ func List(options Options) ([]Info, error) {
 			continue
 		}
 		if image, err := openFile(filepath.Join(folder, entry.Name())); err == nil {
-			image.Current = image.Name != Base || image.Path == base.Path
+			used, _ := Describe(image.Name, options)
+			image.Current = image.Path == used.Path
 			infos = append(infos, image.Info)
 			_ = image.Close()
 		}

@@ -119,7 +119,7 @@ func TestABuildWaitsForAnotherAndTakesItsImage(t *testing.T) {
 			cancel() // it has begun a build of its own
 			return
 		}
-		_, err := importBytes(t, fixture(t, "0123456789abcdef", build.Hash()), "", options)
+		_, err := importBytes(t, fixture(t, "0123456789abcdef", build.Hash(Base)), "", options)
 		if err = errors.Join(err, other.Unlock()); err != nil {
 			t.Error(err)
 		}

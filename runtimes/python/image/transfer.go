@@ -51,13 +51,14 @@ func Import(path, sum string, options Options) (Info, error) {
 		return Info{}, fmt.Errorf("cannot import %s: %w; export it again with `belljar image export`", path, err)
 	}
 	recipe := imported
-	if a.Recipe == build.Hash() {
+	if a.Recipe != "" && a.Recipe == build.Hash(a.Name) {
 		recipe = a.Recipe
 	}
 	return a.install(pathOf(folder, a.Name, recipe))
 }
 
 func (a *archive) install(path string) (Info, error) {
+	a.Code = a.codeDigest()
 	if err := sealed.Write(path, func(w io.Writer) error { return a.write(w, zip.Store) }); err != nil {
 		return Info{}, err
 	}

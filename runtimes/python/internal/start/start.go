@@ -11,13 +11,14 @@ import (
 	"github.com/belljar/belljar/runtimes/python/internal/driver"
 )
 
-// Interpreter compiles and boots an image, unless the cache has that under its id. The caller closes the module.
-func Interpreter(ctx context.Context, sandbox *engine.Engine, id string, wasm []byte, home map[string][]byte) (*engine.Module, *engine.Snapshot, error) {
+// Interpreter compiles and boots an image, unless the cache has that under the ids of the whole and of its code.
+// The caller closes the module.
+func Interpreter(ctx context.Context, sandbox *engine.Engine, id, code string, wasm []byte, home map[string][]byte) (*engine.Module, *engine.Snapshot, error) {
 	patient, err := policy.New(policy.Spec{Limits: policy.Limits{Timeout: 10 * time.Minute}})
 	if err != nil {
 		return nil, nil, err
 	}
-	module, err := sandbox.CompileRuntime(ctx, engine.Runtime{Wasm: wasm, ID: id, Home: driver.Home, Files: home})
+	module, err := sandbox.CompileRuntime(ctx, engine.Runtime{Wasm: wasm, ID: code, Home: driver.Home, Files: home})
 	if err != nil {
 		return nil, nil, err
 	}

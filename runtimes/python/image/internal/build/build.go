@@ -15,7 +15,6 @@ import (
 
 	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/runtimes/python/image/internal/fetch"
-	"github.com/belljar/belljar/runtimes/python/internal/driver"
 )
 
 // Options are what a build needs from its caller, who must make sure that only one runs in Dir.
@@ -32,6 +31,8 @@ type Output struct {
 	Home     map[string][]byte // what appears at driver.Home
 	Licences map[string][]byte
 	Versions map[string]string // of the sources and the compiler
+	Packages []Package
+	Preload  []string
 }
 
 type builder struct {
@@ -58,9 +59,9 @@ const (
 	bytecodeSeconds  = 40
 )
 
-// Run builds the base image, reusing every step whose inputs have not changed.
-func Run(ctx context.Context, options Options) (*Output, error) {
-	r, err := loadRecipe()
+// Run builds an image, reusing every step whose inputs have not changed.
+func Run(ctx context.Context, image string, options Options) (*Output, error) {
+	r, err := loadRecipe(image)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +73,7 @@ func Run(ctx context.Context, options Options) (*Output, error) {
 	b.ctx, b.cancel = context.WithCancelCause(ctx)
 	defer b.cancel(nil)
 	b.fetcher = fetch.Fetcher{Folder: options.Archives, Report: func(doing string) { b.report(doing, 0) }}
-	for _, lib := range r.Libraries {
+	for _, lib := range slices.Concat(r.Libraries, r.extensions()) {
 		b.total += lib.Seconds
 	}
 
@@ -139,8 +140,12 @@ func (b *builder) assemble() (*Output, error) {
 	if out.Home, err = b.home(python); err != nil {
 		return nil, err
 	}
-	b.report("linking the driver", 0)
-	if out.Wasm, err = python.link("driver", contents(driver.Files, "c"), append(modules, driver.Module), "-mexec-model=reactor"); err != nil {
+	if len(b.packages) > 0 {
+		err = b.addPackagesTo(out, python)
+	} else {
+		out.Wasm, err = python.linkDriver(nil)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return out, b.credit(out)
@@ -162,6 +167,11 @@ func (b *builder) source(name string) (string, error) {
 		for _, p := range s.Patches {
 			if err == nil {
 				err = p.applyIn(dir)
+			}
+		}
+		for _, g := range s.Generate {
+			if err == nil {
+				err = b.generate(dir, g)
 			}
 		}
 		return err
@@ -196,8 +206,16 @@ func (b *builder) credit(out *Output) (err error) {
 		if out.Versions[s.Name] = s.Version; s.Notice != "" {
 			out.Licences[s.Name+"/NOTICE"] = []byte(s.Notice + "\n")
 		}
-		for _, name := range s.Licences {
-			if out.Licences[s.Name+"/"+filepath.Base(name)], err = os.ReadFile(filepath.Join(dir, name)); err != nil {
+		names, err := matching(dir, s.Licences, nil)
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			entry := s.Name + "/" + filepath.Base(name)
+			if out.Licences[entry] != nil {
+				entry = s.Name + "/" + name
+			}
+			if out.Licences[entry], err = os.ReadFile(filepath.Join(dir, name)); err != nil {
 				return err
 			}
 		}

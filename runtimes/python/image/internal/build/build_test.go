@@ -2,6 +2,7 @@ package build
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"regexp"
 	"slices"
@@ -12,14 +13,20 @@ import (
 )
 
 func TestEverythingIsPinnedAndCredited(t *testing.T) {
-	r, err := loadRecipe()
-	if err != nil {
+	r, err := loadRecipe(Base)
+	all, failure := loadRecipe(Science)
+	if err = errors.Join(err, failure); err != nil {
 		t.Fatal(err)
 	}
-	isHash := regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
 	for _, s := range r.Sources {
-		if s.Version == "" || s.Notice == "" && len(s.Licences) == 0 || s.Origins[len(s.Origins)-1].URL == "" {
-			t.Errorf("%s lacks a version, a licence or its maker's site", s.Name)
+		if s.Origins[len(s.Origins)-1].URL == "" {
+			t.Errorf("the base image cannot get %s without a package client", s.Name)
+		}
+	}
+	isHash := regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
+	for _, s := range all.Sources {
+		if s.Version == "" || s.Notice == "" && len(s.Licences) == 0 {
+			t.Errorf("%s lacks a version or a licence", s.Name)
 		}
 		for _, o := range s.Origins {
 			if !isHash(o.SHA256) && !isHash(o.Contents) {
@@ -72,5 +79,16 @@ func TestAPatchAppliesExactlyOnce(t *testing.T) {
 		if _, err := (patch{Find: "a", Put: "c"}).apply([]byte(text)); (err == nil) != ok {
 			t.Errorf("%q: %v", text, err)
 		}
+	}
+}
+
+func TestAPatternHasToChangeSomething(t *testing.T) {
+	dir := treetest.Make(t, map[string]string{"a.c": "x1\nx2", "b.c": "y", "a.h": "x3"})
+	p := patch{File: "*.c", Every: `^x(\d)`, Put: "z${1}"}
+	if err := p.applyIn(dir); err != nil || !maps.Equal(treetest.Read(t, dir), map[string]string{"a.c": "z1\nz2", "b.c": "y", "a.h": "x3"}) {
+		t.Errorf("%q, %v", treetest.Read(t, dir), err)
+	}
+	if p.applyIn(dir) == nil {
+		t.Error("a patch that no longer applies was passed over")
 	}
 }

@@ -3,8 +3,8 @@ package build
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // target is given to every run of the compiler, so that all share one build of libc.
@@ -41,11 +43,14 @@ func (b *builder) run(dir string, stdin []byte, program string, args ...string) 
 	cmd.Dir, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = dir, bytes.NewReader(stdin), &stderr, time.Second
 	// The user's CFLAGS, CPATH and the like must not reach the image.
 	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + b.scratch, "TMPDIR=" + b.scratch, "LC_ALL=C",
+		"PATH=" + os.Getenv("PATH"), "HOME=" + b.scratch, "TMPDIR=" + b.scratch, "LC_ALL=C", "PYTHONHASHSEED=0", "PYTHONUTF8=1",
 		"ZIG_GLOBAL_CACHE_DIR=" + b.zigHome, "ZIG_LOCAL_CACHE_DIR=" + filepath.Join(b.scratch, "zig"),
 	}
 	killWithChildren(cmd)
 	out, err := cmd.Output()
+	if err == nil && bytes.Contains(stderr.Bytes(), []byte("function signature mismatch")) {
+		err = errors.New("the linker has made a trap of a call") // and only warns of it
+	}
 	if err != nil {
 		said := stderr.Bytes()
 		return nil, fmt.Errorf("%s ... %s: %w\n%s", filepath.Base(program), args[len(args)-1], err, said[max(0, len(said)-4000):])
@@ -54,8 +59,17 @@ func (b *builder) run(dir string, stdin []byte, program string, args ...string) 
 }
 
 func (b *builder) cc(dir string, args ...[]string) error {
-	_, err := b.run(dir, nil, b.zig, append(slices.Clone(target), slices.Concat(args...)...)...)
+	_, err := b.compiler(dir, args...)
 	return err
+}
+
+// compiler returns the output of the C compiler, or that of C++ if the last argument is such a file.
+func (b *builder) compiler(dir string, args ...[]string) ([]byte, error) {
+	all := append(slices.Clone(target), slices.Concat(args...)...)
+	if path.Ext(all[len(all)-1]) == ".cpp" {
+		all[0] = "c++"
+	}
+	return b.run(dir, nil, b.zig, all...)
 }
 
 // program compiles and links a one-file C program.
@@ -140,7 +154,8 @@ func (b *builder) library(lib library) ([]string, error) {
 
 func matching(dir string, patterns, except []string) (files []string, err error) {
 	for _, pattern := range patterns {
-		found, err := fs.Glob(os.DirFS(dir), pattern)
+		found, err := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly())
+		slices.Sort(found)
 		if len(found) == 0 {
 			return nil, cmp.Or(err, fmt.Errorf("the recipe's %s matches nothing", pattern))
 		}
@@ -148,8 +163,7 @@ func matching(dir string, patterns, except []string) (files []string, err error)
 	}
 	return slices.DeleteFunc(files, func(file string) bool {
 		return slices.ContainsFunc(except, func(pattern string) bool {
-			ok, _ := path.Match(pattern, file)
-			return ok
+			return doublestar.MatchUnvalidated(pattern, file)
 		})
 	}), nil
 }
@@ -170,6 +184,7 @@ func (b *builder) libcLicences() (map[string][]byte, error) {
 	for name, file := range map[string]string{
 		"wasi-libc/LICENSE": "LICENSE", "wasi-libc/LICENSE-APACHE": "LICENSE-APACHE", "wasi-libc/LICENSE-MIT": "LICENSE-MIT",
 		"wasi-libc/LICENSE-APACHE-LLVM": "LICENSE-APACHE-LLVM",
+		"libc++/LICENSE":                "../../libcxx/LICENSE.TXT",
 		"cloudlibc/LICENSE":             "libc-bottom-half/cloudlibc/LICENSE", "musl/COPYRIGHT": "libc-top-half/musl/COPYRIGHT",
 	} {
 		if licences[name], err = os.ReadFile(filepath.Join(dir, "libc", "wasi", file)); err != nil {

@@ -19,6 +19,7 @@ type interpreter struct {
 	flags   []string
 	objects []string
 	modules []string
+	stdlib  map[string][]byte
 	key     string
 }
 
@@ -39,6 +40,9 @@ func (b *builder) interpreter(objects, modules []string) (*interpreter, error) {
 	p := &interpreter{
 		b: b, src: src, objects: objects, modules: modules, key: key(names, modules, b.Link, driver.Home),
 		flags: slices.Concat(b.Flags, includes, []string{"-std=c11", "-DPy_BUILD_CORE"}),
+	}
+	if p.stdlib, err = b.stdlib(src); err != nil {
+		return nil, err
 	}
 	b.report("freezing importlib", 0)
 	dir, err := b.steps.do("frozen", p.key, p.freeze)
@@ -96,8 +100,14 @@ func (p *interpreter) linkUpstream(name string, modules []string, files ...strin
 	return p.link(name, sources, modules)
 }
 
+// linkDriver links the image's module, with more built-in modules and the objects and flags that they need.
+func (p *interpreter) linkDriver(modules []string, more ...string) ([]byte, error) {
+	p.b.report("linking the driver", 0)
+	return p.link("driver", contents(driver.Files, "c"), slices.Concat(p.modules, modules, []string{driver.Module}), append(more, "-mexec-model=reactor")...)
+}
+
 // link makes a module of the interpreter, some C files, and a table of built-in modules.
-func (p *interpreter) link(name string, sources map[string][]byte, modules []string, flags ...string) ([]byte, error) {
+func (p *interpreter) link(name string, sources map[string][]byte, modules []string, more ...string) ([]byte, error) {
 	dir := filepath.Join(p.b.scratch, name)
 	sources = maps.Clone(sources)
 	sources["builtin.c"] = moduleTable(modules)
@@ -113,7 +123,7 @@ func (p *interpreter) link(name string, sources map[string][]byte, modules []str
 	}); err != nil {
 		return nil, err
 	}
-	if err := p.b.cc(dir, p.b.Link, flags, objects, p.objects, []string{"-o", name + ".wasm"}); err != nil {
+	if err := p.b.cc(dir, p.b.Link, objects, p.objects, more, []string{"-o", name + ".wasm"}); err != nil {
 		return nil, err
 	}
 	return os.ReadFile(filepath.Join(dir, name+".wasm"))
@@ -122,7 +132,7 @@ func (p *interpreter) link(name string, sources map[string][]byte, modules []str
 func moduleTable(modules []string) []byte {
 	initializers := map[string]string{"marshal": "PyMarshal_Init", "_warnings": "_PyWarnings_Init", "builtins": "NULL", "sys": "NULL"}
 	for _, name := range modules {
-		initializers[name] = "PyInit_" + name
+		initializers[name] = "PyInit_" + name[strings.LastIndex(name, ".")+1:]
 	}
 	declarations, rows := []byte("#include <Python.h>\n"), ""
 	for _, name := range slices.Sorted(maps.Keys(initializers)) {

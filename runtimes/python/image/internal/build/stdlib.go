@@ -18,17 +18,13 @@ const (
 
 // home returns the files that the guest sees: the standard library, the driver and the time zones.
 func (b *builder) home(p *interpreter) (map[string][]byte, error) {
-	stdlib, err := b.stdlib(p.src)
-	if err != nil {
-		return nil, err
-	}
 	home := map[string][]byte{}
 	for _, part := range []struct {
 		name    string
 		sources map[string][]byte
-	}{{"stdlib", stdlib}, {"driver", contents(driver.Files, "lib")}} {
+	}{{"stdlib", p.stdlib}, {"driver", contents(driver.Files, "lib")}} {
 		b.report("compiling bytecode", 0)
-		bytecode, err := p.bytecode(part.name, part.sources, stdlib)
+		bytecode, err := p.bytecode(part.name, part.sources)
 		if err != nil {
 			return nil, err
 		}
@@ -70,10 +66,10 @@ func (b *builder) stdlib(src string) (map[string][]byte, error) {
 }
 
 // bytecode compiles Python sources with the interpreter itself, linked as the usual command.
-func (p *interpreter) bytecode(name string, sources, stdlib map[string][]byte) (map[string][]byte, error) {
+func (p *interpreter) bytecode(name string, sources map[string][]byte) (map[string][]byte, error) {
 	script := recipeFile("bytecode.py")
 	dir, err := p.b.steps.do("bytecode-"+name, key(filepath.Base(p.src), sources, script), func(dir string) error {
-		python, err := p.command(stdlib)
+		python, err := p.command()
 		if err != nil {
 			return err
 		}
@@ -99,7 +95,7 @@ func (p *interpreter) bytecode(name string, sources, stdlib map[string][]byte) (
 	return readTree(os.DirFS(filepath.Join(dir, "in")))
 }
 
-func (p *interpreter) command(stdlib map[string][]byte) (helper, error) {
+func (p *interpreter) command() (helper, error) {
 	dir, err := p.b.steps.do("python", p.key, func(dir string) error {
 		wasm, err := p.linkUpstream("python", p.modules, "Programs/python.c")
 		if err != nil {
@@ -115,6 +111,6 @@ func (p *interpreter) command(stdlib map[string][]byte) (helper, error) {
 		return helper{}, err
 	}
 	home := map[string][]byte{}
-	copyInto(home, libFolder, stdlib)
+	copyInto(home, libFolder, p.stdlib)
 	return p.b.helper(wasm, home)
 }

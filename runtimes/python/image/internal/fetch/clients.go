@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,6 +31,8 @@ func download(ctx context.Context, o Origin, dir string) (string, error) {
 		return path, debian(ctx, o.Debian, path)
 	case o.Pip != "":
 		return pip(ctx, o.Pip, dir)
+	case o.Index != "":
+		return path, fromIndex(ctx, o.Index, path)
 	}
 	return path, get(ctx, o.URL, path)
 }
@@ -92,9 +95,35 @@ func debian(ctx context.Context, poolPath, to string) error {
 func conda(ctx context.Context, spec, dir string) error {
 	client, err := firstProgram("micromamba", "mamba", "conda")
 	if err == nil {
-		_, err = run(ctx, client, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge", spec)
+		_, err = run(ctx, client, append([]string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}, strings.Fields(spec)...)...)
 	}
 	return err
+}
+
+func venv(ctx context.Context, requirement, dir string) error {
+	python, err := firstProgram("python3")
+	if err == nil {
+		_, err = run(ctx, python, "-m", "venv", dir)
+	}
+	if err == nil {
+		_, err = run(ctx, filepath.Join(dir, "bin", "python3"), "-m", "pip", "install", "--quiet", "--no-input", "--no-deps", "--only-binary", ":all:", requirement)
+	}
+	return err
+}
+
+// fromIndex asks pip only where a file is. pip itself would run a source release's code before anyone had checked its hash.
+func fromIndex(ctx context.Context, file, to string) error {
+	client, err := firstProgram("pip3", "pip")
+	if err != nil {
+		return err
+	}
+	project, _, _ := strings.Cut(file, "-")
+	listing, err := run(ctx, client, "index", "versions", "-vv", "--no-input", "--ignore-requires-python", project)
+	link := regexp.MustCompile(`https?://\S+/` + regexp.QuoteMeta(file) + `\b`).FindString(listing)
+	if link == "" {
+		return cmp.Or(err, errors.New("it is not listed"))
+	}
+	return get(ctx, link, to)
 }
 
 // pip takes wheels only, as downloading a source distribution would run its code.

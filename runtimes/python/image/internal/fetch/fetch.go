@@ -32,11 +32,13 @@ type Package struct {
 	ProbeInput string `yaml:"probe_input"`
 }
 
-// Origin is one way to get a package. It sets one of Debian, Conda, Pip and URL.
+// Origin is one way to get a package. It sets one of Debian, Conda, Pip, Index, Venv and URL.
 type Origin struct {
 	Debian string // a path in the archive's pool
-	Conda  string // a conda-forge package and version
+	Conda  string // conda-forge packages and their versions
 	Pip    string // a requirement
+	Index  string `json:",omitempty"` // a file of the index that pip is set up with: a source release or a wheel
+	Venv   string `json:",omitempty"` // a requirement, for a new environment of the machine's Python
 	URL    string
 
 	Platform string // GOOS/GOARCH, if it is for one alone
@@ -144,11 +146,11 @@ func (f Fetcher) firstOf(ctx context.Context, p Package, try func(o Origin, loca
 			return ctx.Err()
 		}
 	}
-	return fmt.Errorf("cannot get %s %s:%s\nto install it yourself, run one of these and try again:%s", p.Name, p.Version, &failures, advice(p, origins))
+	return fmt.Errorf("cannot get %s %s:%s\nto install it yourself, do one of these and try again:%s", p.Name, p.Version, &failures, advice(p, origins))
 }
 
 func (o Origin) fileName() string {
-	if name := cmp.Or(o.Debian, o.URL); name != "" {
+	if name := cmp.Or(o.Debian, o.Index, o.URL); name != "" {
 		return path.Base(name)
 	}
 	return ""
@@ -160,8 +162,10 @@ func (o Origin) client() string {
 		return "Debian's sources"
 	case o.Conda != "":
 		return "conda-forge"
-	case o.Pip != "":
+	case o.Pip != "", o.Venv != "":
 		return "pip"
+	case o.Index != "":
+		return "pip's index"
 	}
 	return o.URL
 }
@@ -171,6 +175,8 @@ func advice(p Package, origins []Origin) (commands string) {
 		switch isTool := p.Probe != nil || p.ProbeInput != ""; {
 		case o.URL != "":
 			commands += fmt.Sprintf("\n  curl -fL --create-dirs -o ~/belljar-sources/%s %s && export %s=~/belljar-sources", o.fileName(), o.URL, FolderVariable)
+		case o.Index != "", o.Debian != "" && len(origins) == 1:
+			commands += fmt.Sprintf("\n  put %s in a folder, and name that in %s", o.fileName(), FolderVariable)
 		case o.Conda != "" && isTool:
 			commands += fmt.Sprintf("\n  micromamba create -y -p ~/%[1]s -c conda-forge %[2]s && export PATH=~/%[1]s/bin:$PATH", p.Name, o.Conda)
 		}
@@ -185,6 +191,8 @@ func install(ctx context.Context, p Package, o Origin, local, dir string) (err e
 	}
 	if o.Conda != "" {
 		return conda(ctx, o.Conda, dir)
+	} else if o.Venv != "" {
+		return venv(ctx, o.Venv, dir)
 	}
 	if local == "" {
 		downloads := dir + ".download"

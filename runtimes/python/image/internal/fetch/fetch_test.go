@@ -146,6 +146,21 @@ func TestEarlierRoutesSpareTheMakersSite(t *testing.T) {
 	}
 }
 
+func TestPipIsOnlyAskedWhereASourceReleaseIs(t *testing.T) {
+	archive := pack(t, ".gz", sources)
+	url, _ := maker(t, "top-1.0.tar.gz", archive)
+	machine(t, map[string]string{"pip": `[ "$1" = index ] && echo "Found link ` + url + `#sha256=0 (from elsewhere), version: 1.0"`})
+	p := source("", "")
+	p.Origins = []Origin{{Index: "top-1.0.tar.gz", SHA256: sum(archive)}}
+	fetched(t, quiet, p)
+	for want, origin := range map[string]Origin{"its SHA-256 is": {Index: "top-1.0.tar.gz", SHA256: sum(nil)}, "not listed": {Index: "top-2.0.tar.gz", SHA256: sum(archive)}} {
+		p.Origins = []Origin{origin}
+		if err := quiet.Source(t.Context(), p, t.TempDir()+"/src", nil); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q is missing from: %v", want, err)
+		}
+	}
+}
+
 func TestFailuresSayWhatToRun(t *testing.T) {
 	machine(t, map[string]string{"conda": `mkdir -p "$5" && echo other > "$5/a.c"`})
 	good, climbing := pack(t, ".gz", sources), pack(t, ".gz", map[string]string{"../../evil": "x"})

@@ -33,6 +33,23 @@ _ALTERNATIVES = {
     "pytest": "unittest or assert",
     "openpyxl": "csv, or zipfile with xml.etree.ElementTree",
 }
+_SCIENCE_ALTERNATIVES = {
+    "scipy": "numpy, sympy, mpmath and statistics",
+    "sklearn": "numpy.linalg and numpy.polyfit",
+    "statsmodels": "numpy.linalg and numpy.polyfit",
+    "seaborn": "matplotlib",
+    "plotly": "matplotlib",
+    "polars": "pandas",
+    "xlsxwriter": "openpyxl",
+    "lxml": "bs4 with html.parser, or xml.etree.ElementTree",
+    "PyPDF2": "pypdf",
+    "cv2": "PIL",
+}
+_IN_SCIENCE = {"numpy", "pandas", "matplotlib", "PIL", "sympy", "openpyxl", "dateutil", "yaml", "tabulate", "bs4", "pypdf"}
+_FOR_THE_OPERATOR = (
+    "The operator can provide it: run `belljar image build science`, "
+    "then use `--image science`, or `image: science` in belljar.yaml"
+)
 
 
 def for_module(name: str) -> str:
@@ -45,7 +62,10 @@ def for_module(name: str) -> str:
         return "this sandbox has no screen, terminal, processes or native libraries; use other standard modules"
     added = f" and {', '.join(additions.PACKAGES)}" if additions.PACKAGES else ""
     advice = f"this sandbox has only Python's standard library{added}, and pip cannot install more"
-    return f"{advice}; use {_ALTERNATIVES.get(package, 'the standard library')} instead"
+    if "pandas" in additions.PACKAGES:
+        return f"{advice}; use {_SCIENCE_ALTERNATIVES.get(package, 'those')} instead"
+    advice += f"; use {_ALTERNATIVES.get(package, 'the standard library')} instead"
+    return f"{advice}. {_FOR_THE_OPERATOR}" if package in _IN_SCIENCE else advice
 
 
 def for_scheme(scheme: str) -> str:

@@ -1,6 +1,7 @@
 """Serves one call: asks the host what to run, runs it, and reports how it ended."""
 
 import asyncio
+import contextlib
 import inspect
 import io
 import linecache
@@ -15,7 +16,7 @@ from typing import Any
 
 import _belljar_native as native
 
-from . import bridge, failure, library, shutdown, source, sources, threads, values
+from . import additions, bridge, failure, library, shutdown, source, sources, threads, values
 
 # The first byte of a message to the host.
 _REQUEST, _REPORT, _ANSWER = b"?", b"!", b"="
@@ -42,6 +43,7 @@ def _serve(request: bytes) -> int:
     if fresh == "true":
         native.reseed(_generator)
         _generator.gauss_next = None
+        additions.hooks.fresh()
     bridge.known.clear()
     if "inputs" in given:
         namespace.update(given["inputs"])
@@ -51,6 +53,7 @@ def _serve(request: bytes) -> int:
         if mode in ("script", "cell"):
             _execute(source.compile_script(body, filename), namespace, mode)
             value = _describe(namespace.pop(source.VALUE, None))
+            additions.hooks.finish()
         elif mode == "load":
             native.ask(_ANSWER + values.encode(library.load(body)))
         else:
@@ -62,6 +65,9 @@ def _serve(request: bytes) -> int:
         sys.setprofile(None)
     if raised is not None:  # outside the handler, where hooks would see it as the current exception
         code, error = failure.report(raised, filename or sources.FOLDER)
+        if mode in ("script", "cell"):
+            with contextlib.suppress(Exception):  # the first failure is the one to report
+                additions.hooks.finish()
 
     if value is not None or error is not None:
         report = {
@@ -112,7 +118,7 @@ def _end_cell(namespace: dict[str, Any]) -> None:
 def _describe(value: object) -> str | None:
     """The script has succeeded, and a repr that it never asked for does not change that."""
     try:
-        return None if value is None else repr(value)
+        return None if value is None else additions.hooks.describe(value)
     except Exception as error:
         return f"<{type(value).__name__} whose repr() raised {type(error).__name__}>"
 

@@ -1,0 +1,34 @@
+/* What numpy's build would find out about wasm32-wasip1. Its own headers are made to include this. */
+#pragma once
+
+#define NPY_ABI_VERSION 0x02000000
+#define NPY_API_VERSION 0x00000014
+#define NPY_NO_SMP 1
+#define NPY_VISIBILITY_HIDDEN
+#define NPY_HAVE_ENDIAN_H 1
+
+#define NPY_SIZEOF_SHORT 2
+#define NPY_SIZEOF_INT 4
+#define NPY_SIZEOF_LONG 4
+#define NPY_SIZEOF_LONGLONG 8
+#define NPY_SIZEOF_FLOAT 4
+#define NPY_SIZEOF_DOUBLE 8
+#define NPY_SIZEOF_LONGDOUBLE 16
+#define NPY_SIZEOF_COMPLEX_FLOAT 8
+#define NPY_SIZEOF_COMPLEX_DOUBLE 16
+#define NPY_SIZEOF_COMPLEX_LONGDOUBLE 32
+#define NPY_SIZEOF_INTP 4
+#define NPY_SIZEOF_UINTP 4
+#define NPY_SIZEOF_PY_INTPTR_T 4
+#define NPY_SIZEOF_PY_LONG_LONG 8
+#define NPY_SIZEOF_WCHAR_T 4
+#define NPY_SIZEOF_OFF_T 8
+#define HAVE_LDOUBLE_IEEE_QUAD_LE 1
+
+#define HAVE___BUILTIN_BSWAP32 1
+#define HAVE___BUILTIN_BSWAP64 1
+#define HAVE___BUILTIN_EXPECT 1
+#define HAVE___BUILTIN_ISFINITE 1
+#define HAVE___BUILTIN_ISINF 1
+#define HAVE___BUILTIN_ISNAN 1
+#define HAVE___BUILTIN_MUL_OVERFLOW 1
