@@ -4,7 +4,9 @@ package python_test
 
 import (
 	"context"
+	"errors"
 	"image/png"
+	"os"
 	"path"
 	"slices"
 	"sync"
@@ -115,5 +117,19 @@ func TestScienceInASession(t *testing.T) {
 	const draw, seeded = "plt.title('表 two'); print(np.random.randint(10**9))", "717354021\n"
 	if own, forked := cell(session, draw), cell(fork, draw); string(own.Stdout) != seeded || string(forked.Stdout) == seeded || len(forked.Files) != 1 {
 		t.Errorf("the session drew %s and its fork %s", own.Stdout, forked.Stdout)
+	}
+}
+
+func TestScienceMethodsHaveTheSignaturesThatTheyAreCalledWith(t *testing.T) {
+	onScience(t)
+	img, err := image.Open(image.Science, image.Options{})
+	script, failure := os.ReadFile("testdata/signatures.py")
+	if err = errors.Join(err, failure); err != nil {
+		t.Fatal(err)
+	}
+	defer img.Close()
+	result, err := py.Run(t.Context(), python.Request{Code: string(script), Files: []engine.Input{{Path: "head.wasm", Data: img.Wasm[:1<<20]}}})
+	if err != nil || result.Status != engine.OK || len(result.Stdout) > 0 {
+		t.Fatalf("%v: %s%s", err, result.Stdout, result.Stderr)
 	}
 }

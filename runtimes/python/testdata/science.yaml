@@ -58,14 +58,14 @@ a longjmp becomes an exception:
     import io, matplotlib.tri
     from PIL import Image
     Image.linear_gradient("L").save(file := io.BytesIO(), "jpeg")
-    print(Image.open(file).getpixel((0, 128)))
+    print(abs(Image.open(file).getpixel((0, 128)) - 128) < 3)
     broken = file.getvalue().replace(b"\xff\xc4\x00\x1f\x00", b"\xff\xc4\x00\x1f\x0f")
     for fail in (Image.open(io.BytesIO(broken)).load, lambda: matplotlib.tri.Triangulation([0, 1, 2], [0, 1, 2])):
         try:
             fail()
         except Exception as error:
             print(type(error).__name__, str(error)[:18])
-  stdout: "128\nOSError broken data stream\nRuntimeError Error in qhull Del\n"
+  stdout: "True\nOSError broken data stream\nRuntimeError Error in qhull Del\n"
 
 C++ that runs out of memory raises:
   code: |

@@ -54,4 +54,4 @@ for line in EXPRESSIONS.strip().splitlines():
     except Exception as error:
         print(line, "->", type(error).__name__)
     else:
-        print(line, "->", [(getattr(v, "dtype", type(v)).__str__(), np.asarray(v).tolist()) for v in values])
+        print(line, "->", [(str(getattr(v, "dtype", type(v))), np.asarray(v).tolist()) for v in values])

@@ -27,7 +27,8 @@
       - {file: matplotlib/mpl-data/matplotlibrc, find: "##backend: Agg", put: "backend: agg"}
       # There is no home folder, and no font but its own.
       - {file: matplotlib/__init__.py, find: "configdir = os.environ.get('MPLCONFIGDIR')", put: "configdir = '/tmp'"}
-      - {file: matplotlib/font_manager.py, every: '^ +timer\.start\(\)\n|\*findSystemFonts\(fontext=fontext\)', put: ""}
+      - {file: matplotlib/font_manager.py, find: "*findSystemFonts(fontext=fontext)", put: ""}
+      - {file: matplotlib/font_manager.py, every: 'timer = threading.*\n.*\n.*start\(\)|timer\.cancel\(\)', put: pass}
 
 - name: qhull
   version: "2020.2"

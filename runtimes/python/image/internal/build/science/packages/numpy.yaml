@@ -16,6 +16,10 @@
     - {file: "numpy/_core/src/{common/float_status.hpp,npymath/ieee754.c.src}", every: <fenv.h>, put: <numpy-flags.h>}
     # It lets go of the GIL, and would take it back only in a build with threads.
     - {file: numpy/_core/src/multiarray/unique.cpp, every: '.*PyEval_(Save|Restore)Thread.*', put: ""}
+    # WebAssembly traps on a call with more or fewer arguments than the function has.
+    - {file: "numpy/_core/src/multiarray/array_{converter,method}.c", every: '^\w+(get_scalar_input|__supports_unaligned)\(\w+ \*self', put: "${0}, void *closure"}
+    - {file: numpy/_core/src/multiarray/multiarraymodule.c, every: '(_get_castingimpl,\n +METH_VARARGS) \| METH_KEYWORDS', put: "${1}"}
+    - {file: numpy/_core/src/multiarray/_multiarray_tests.c.src, every: '^(printf_float_g.*args), PyObject \*kwds', put: "${1}"}
 
     # The default integer has 64 bits, and so have sums and products of smaller ones.
     - {file: numpy/_core/include/numpy/npy_2_compat.h, find: "#define NPY_DEFAULT_INT NPY_INTP", put: "#define NPY_DEFAULT_INT NPY_INT64"}

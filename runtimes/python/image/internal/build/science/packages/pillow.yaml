@@ -3,6 +3,9 @@
   licences: [LICENSE]
   skip: [/Tests, /docs]
   origins: [{index: pillow-12.3.0.tar.gz, sha256: 3b8182a766685eaa002637e28b4ec8d6b18819a0c71f579bf0dbaa5830297cce}]
+  patches:
+    # WebAssembly traps on a call with more or fewer arguments than the function has.
+    - {file: src/_imaging.c, every: '^(ExportArrow\w+\(ImagingObject \*self)', put: "${1}, PyObject *args"}
   libraries:
     - seconds: 50
       files: ["src/{_imaging,_imagingft,_imagingmath,_imagingmorph,decode,display,encode,map,outline,path}.c", "src/libImaging/*.c"]

@@ -82,7 +82,12 @@
   version: "1.14.0"
   licences: ["*.dist-info/**/LICEN*"]
   origins: [{index: sympy-1.14.0-py3-none-any.whl, sha256: e091cc3e99d2141a0ba2847328f5479b05d94a6635cb96148ccb3f34671bd8f5}]
-  install: {}
+  install:
+    except: ["*.data/**"]
+    patches:
+      # There is no ctypes.
+      - {file: sympy/external/gmpy.py, find: "from ctypes import c_long, sizeof\n", put: ""}
+      - {file: sympy/external/gmpy.py, find: sizeof(c_long), put: "4"}
 
 - name: tabulate
   version: "0.10.0"
