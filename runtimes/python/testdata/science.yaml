@@ -126,3 +126,13 @@ a missing package is answered with those that there are:
   status: error
   exit_code: 1
   stderr: "numpy, openpyxl, .*use numpy, sympy"
+
+an array that does not fit on the disk is an error:
+  code: |
+    import numpy as np
+    np.save("/tmp/big.npy", np.zeros(10**6))
+  limits: {disk: 1MiB}
+  status: error
+  exit_code: 1
+  error: OSError
+  denials: [limits.disk]

@@ -24,6 +24,9 @@ big.take(np.array([2**32 + 1]))
 np.put(big.copy(), np.array([2**32]), 1)
 np.add.at(big.copy(), np.array([2**32]), 1)
 big[np.array([1.0])]
+np.strings.find(words, "b"), np.strings.zfill(words, 4), np.strings.replace(words, "b", "cd"), np.strings.count(words.astype("T"), "b")
+np.save(file, few), np.load(file), big.tofile(file), np.fromfile(file, int, 2, offset=80), few.tofile(file, ","), np.fromfile(file, sep=",")
+repr(few), repr(few[0]), repr(few.astype(np.int32)), repr(few.dtype), few.dtype.str, isinstance(few[0], np.int64), repr(frame.dtypes)
 np.array([2**32 + 5]).astype(np.int32), np.array([2**32 + 5], np.int64).view(np.int32)
 np.int64(2**62) * 4
 np.array([1]) // 0
@@ -43,6 +46,7 @@ pd.read_json(io.StringIO('[{"n": 9007199254740993}]')).n.values, pd.read_csv(io.
 pd.to_datetime(["2100-03-28 12:00"]).tz_localize("Europe/Oslo").asi8, pd.Timestamp("2100-01-01").timestamp(), pd.Timedelta(days=10**5).value
 """
 
+words, file = np.array(["ab", "b"]), "few.npy"
 big, few = np.arange(100_000), np.array([2, 0, 1])
 legacy, modern = np.random.RandomState(1), np.random.default_rng(1)
 frame = pd.DataFrame({"n": big, "k": big % 2})

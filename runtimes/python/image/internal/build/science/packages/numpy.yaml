@@ -16,8 +16,13 @@
     - {file: "numpy/_core/src/{common/float_status.hpp,npymath/ieee754.c.src}", every: <fenv.h>, put: <numpy-flags.h>}
     # It lets go of the GIL, and would take it back only in a build with threads.
     - {file: numpy/_core/src/multiarray/unique.cpp, every: '.*PyEval_(Save|Restore)Thread.*', put: ""}
+    # Arrays are saved and loaded through C's streams.
+    - {file: &compat numpy/_core/include/numpy/npy_3kcompat.h, find: "#include <stdio.h>", put: "#include <numpy-files.h>"}
+    - {file: *compat, find: 'PyObject_CallMethod(os, "dup", "i", fd)', put: PyLong_FromLong(fd)}
+    - {file: *compat, find: "= fdopen(", put: "= belljar_borrow("}
     # WebAssembly traps on a call with more or fewer arguments than the function has.
     - {file: "numpy/_core/src/multiarray/array_{converter,method}.c", every: '^\w+(get_scalar_input|__supports_unaligned)\(\w+ \*self', put: "${0}, void *closure"}
+    - {file: numpy/_core/src/umath/_scaled_float_dtype.c, every: '^sfloat__+reduce__+\(\w+ \*self', put: "${0}, PyObject *args"}
     - {file: numpy/_core/src/multiarray/multiarraymodule.c, every: '(_get_castingimpl,\n +METH_VARARGS) \| METH_KEYWORDS', put: "${1}"}
     - {file: numpy/_core/src/multiarray/_multiarray_tests.c.src, every: '^(printf_float_g.*args), PyObject \*kwds', put: "${1}"}
 
@@ -29,6 +34,7 @@
     - {file: numpy/_core/src/umath/ufunc_object.c, every: '(typenum = NPY_U?INT)P;', put: "${1}64;"}
     - {file: numpy/_core/src/umath/ufunc_object.c, find: "ITEMSIZE(arr) < sizeof(npy_intp)", put: "ITEMSIZE(arr) < sizeof(npy_int64)"}
     - {file: numpy/_core/src/umath/ufunc_object.c, find: "(out_op[i]) != NPY_LONG", put: "(out_op[i]) != NPY_INT64"}
+    - {file: "numpy/_core/src/umath/string*.cpp", every: '\(npy_intp \*\)out', put: (npy_int64 *)out}
     - {file: numpy/__init__.cython-30.pxd, every: 'ctypedef (npy_u?int)p ', put: "ctypedef ${1}64 "}
     # So have indices and counts, on their way in and out.
     - {file: "numpy/_core/src/multiarray/{ctors,methods,multiarraymodule}.c", every: '^#include "npy_config.h"', put: "${0}\n#include <numpy-indices.h>"}
@@ -61,6 +67,7 @@
     - {file: "numpy/random/{mtrand,_common}.pyx", every: 'np\.long\b|np\.dtype\("long"\)\.type', put: np.int64}
     - {file: "numpy/random/{mtrand,_common}.pyx", every: "(iinfo\\(|astype\\(|dtype=|dtype\\()('l'|\"long\")", put: "${1}'q'"}
     - {file: "numpy/random/{mtrand,_common}.pyx", every: '(<|cdef |, )long( ?\*|>| n\b| ni\b| LONG_MAX)', put: "${1}long long${2}"}
+    - {file: numpy/random/mtrand.pyx, every: '(np\.npy_int)p( _in |\*>np.PyArray_MultiIter)|(np\.NPY_INT)P', put: "${1}${3}64${2}"}
     - {file: numpy/random/_common.pyx, every: '\bLONG_MAX\b', put: LLONG_MAX}
     - {file: numpy/random/src/legacy/legacy-distributions.c, every: '(static |const |\(|^  )long\b', put: "${1}int64_t"}
   generate:

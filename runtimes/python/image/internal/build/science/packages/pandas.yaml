@@ -43,6 +43,7 @@
     files: ["pandas/**/*.{py,tpl}"]
     patches:
       - {file: pandas/_version_meson.py, from: _version_meson.py, every: __version__=, put: "__version__ = "}
+      - {file: pandas/core/arrays/masked.py, find: " or not IS64", put: ""} # sums have 64 bits
       # There is no ctypes, and no mmap: memory_map=True reads the file as usual.
       - {file: "pandas/{errors/__init__,core/interchange/from_dataframe}.py", every: "^import ctypes\n", put: ""}
       - {file: pandas/core/interchange/from_dataframe.py, every: '^( +)(ctypes_type = )', put: "${1}import ctypes\n${1}${2}"}
