@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/belljar/belljar/engine/internal/backend"
@@ -26,6 +27,8 @@ func (e *Engine) compile(ctx context.Context, wasm []byte, id string, options re
 	if id == "" {
 		id = digest(wasm)
 	}
+	// On arm64, wazero 1.12 can lose a remainder's quotient when registers are short.
+	options.NoRemainder = runtime.GOARCH == "arm64" && e.backend != backend.Wasmtime
 	m := &Module{engine: e, wasm: wasm, key: digest(fmt.Appendf(nil, "%q %s %s %v", id, e.backend.ID(), rewrite.Version(), options))}
 	source := func(dir string) backend.Source {
 		return backend.Source{Dir: dir, Imports: allImports, Trusted: options.Trusted}

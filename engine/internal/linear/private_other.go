@@ -18,6 +18,8 @@ func mapShared(*os.File, int) ([]byte, error) { return nil, errors.ErrUnsupporte
 
 func unmap([]byte) {}
 
+func scans() bool { return false }
+
 func written([]byte, []span) ([]span, bool) { return nil, false }
 
 func discard([]byte) error { return errors.ErrUnsupported }

@@ -75,3 +75,13 @@ func (m *Memory) Reset() error {
 	}
 	return nil
 }
+
+// Method says how Reset works on this system.
+func Method() string {
+	if !canMap {
+		return "copied, and compared whole after each call"
+	} else if scans() {
+		return "mapped copy-on-write; the written pages are copied back"
+	}
+	return "mapped copy-on-write; the written pages are discarded, as this kernel has no PAGEMAP_SCAN"
+}

@@ -56,9 +56,11 @@ var pagemap = sync.OnceValue(func() *os.File {
 	return self
 })
 
+func scans() bool { return pagemap() != nil }
+
 // written appends the parts of a private mapping that have pages of their own, in memory or in swap.
 func written(memory []byte, to []span) ([]span, bool) {
-	if pagemap() == nil {
+	if !scans() {
 		return nil, false
 	}
 	return scan(pagemap(), memory, to)

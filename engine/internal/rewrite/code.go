@@ -123,6 +123,7 @@ func (w *rewriter) instruction(r *reader) {
 	switch {
 	case op >= opLocalGet && op <= opLocalTee:
 		out.op(op, r.index(b.locals, "local"))
+	case w.NoRemainder && w.replaceRemainder(op):
 	case op >= opFirstNumeric && op <= opLastNumeric, op == opDrop, op == opSelect, op == opRefIsNull, op == opNop:
 		out.add(op)
 	case op >= opFirstAccess && op <= opLastAccess:

@@ -5,6 +5,7 @@ const (
 	helperFill = iota
 	helperCopy
 	helperCharge
+	helperRemainders // four, with Options.NoRemainder
 )
 
 func (w *rewriter) counter() uint32         { return uint32(w.globals) }
@@ -95,4 +96,7 @@ func (w *rewriter) addHelpers() {
 	w.check(&code)
 	code.op(opLocalGet, 0)
 	w.addFunction(Signature{i32s(1), i32s(1)}, code)
+	if w.NoRemainder {
+		w.addRemainders()
+	}
 }

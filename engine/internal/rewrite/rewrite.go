@@ -41,6 +41,8 @@ type Options struct {
 	// Trusted drops the checks that only deliberately slow code needs: those around most calls and within
 	// long straight runs. It is for code that belljar built; what that code is fed stays untrusted.
 	Trusted bool
+	// NoRemainder leaves no integer remainder instruction in the module.
+	NoRemainder bool
 }
 
 // Module is a rewritten module, and what the host needs to know to run it.

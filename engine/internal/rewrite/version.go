@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-//go:embed binary.go bounds.go code.go effects.go inject.go opcodes.go recursion.go rewrite.go sections.go
+//go:embed binary.go bounds.go code.go effects.go inject.go opcodes.go recursion.go remainder.go rewrite.go sections.go
 var source embed.FS
 
 // Version changes with this package's source, so that no cache outlives a fix to it.

@@ -31,6 +31,8 @@ func (fs *FS) mountHost(m policy.Mount) error {
 		switch {
 		case errno == store.ENOTCAPABLE:
 			return fmt.Errorf("cannot mount %s: it shows the state of the kernel or of processes, not files", m.Host)
+		case errno == store.ENOTSUP:
+			return fmt.Errorf("cannot mount %s: belljar cannot confine a guest to a folder on this system; pass the files with the call", m.Host)
 		case errno != store.OK:
 			return fmt.Errorf("cannot mount %s at %s: %v; restore it, or load the policy again", m.Host, m.Guest, errno)
 		}

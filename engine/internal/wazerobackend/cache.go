@@ -34,6 +34,15 @@ func (Backend) ID() string {
 	return fmt.Sprint("wazero 1 ", version.Of("github.com/tetratelabs/wazero"), cpu.X86.HasSSE41, canCompile())
 }
 
+// Describe is for a person.
+func Describe() string {
+	name := "wazero " + version.Of("github.com/tetratelabs/wazero")
+	if !canCompile() {
+		return name + ", interpreting, which is far slower: memory cannot be made executable here"
+	}
+	return name + ", compiling"
+}
+
 // canCompile is false where memory cannot be made executable, as under systemd's MemoryDenyWriteExecute.
 var canCompile = sync.OnceValue(func() bool {
 	defer func() { _ = recover() }()
