@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [interop, wasmtime]
+  build-tags: [interop, release, science, wasmtime]
 linters:
   default: standard
   enable: [bodyclose, errorlint, gocritic, misspell, nilerr, nolintlint, revive, unparam]

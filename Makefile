@@ -12,7 +12,10 @@ BENCHTAGS ?= wasmtime
 NATIVE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/belljar-ci/native
 SCIENCE = numpy==2.3.5 pandas==2.3.3 matplotlib==3.10.9 pillow==12.3.0 openpyxl==3.1.5
 
-.PHONY: test test-wasmtime test-science image science lint interop soak fuzz peers bench
+# The image that `make verify-image` builds twice.
+IMAGE ?= base
+
+.PHONY: test test-wasmtime test-science test-arm64 test-release image science verify-image dist cluster lint interop soak fuzz peers bench
 
 # The image comes first, so that its build is neither slowed by the race detector nor timed as a test.
 test: image
@@ -29,14 +32,38 @@ test-science: science
 	$(NATIVE)/bin/pip install --quiet --only-binary :all: $(SCIENCE)
 	BELLJAR_NATIVE=$(NATIVE)/bin/python3 go test -timeout 30m -tags science -run Science ./runtimes/python ./cmd/belljar $(TESTFLAGS)
 
+# Needs qemu-aarch64, from qemu-user.
+test-arm64: image
+	GOARCH=arm64 go test -timeout 60m -exec qemu-aarch64 ./engine/... ./runtimes/python $(TESTFLAGS)
+
+# Unpacks an archive, and installs from a git URL, as another user if this one is root.
+test-release: image
+	go test -timeout 30m -tags release -run Release ./cmd/belljar $(TESTFLAGS)
+
 image:
 	go run ./cmd/belljar image build base
 
 science:
 	go run ./cmd/belljar image build science
 
+verify-image:
+	set -e; top=$$(mktemp -d); trap 'rm -rf "$$top"' EXIT; \
+	for folder in one somewhere/else; do \
+		mkdir -p "$$top/$$folder"; \
+		go build -o "$$top/$$folder" ./cmd/belljar; \
+		(cd "$$top/$$folder"; export XDG_CACHE_HOME="$$PWD/cache"; ./belljar image build $(IMAGE); ./belljar image export $(IMAGE) built); \
+	done; \
+	cmp "$$top/one/built" "$$top/somewhere/else/built"; echo "both builds have the same bytes"
+
+dist: image science
+	go run ./internal/dist
+
+# NATS, two replicas and three workers on this machine, until it is interrupted.
+cluster:
+	examples/cluster/start
+
 lint:
-	go vet -tags interop,science,wasmtime ./...
+	go vet -tags interop,release,science,wasmtime ./...
 	GOOS=darwin go vet ./...
 	GOOS=windows go build ./...
 	golangci-lint run

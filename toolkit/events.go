@@ -72,6 +72,9 @@ func (k *Kit) emit(ctx context.Context, e *Event, durable bool) error {
 	if err == nil || e.Type == ToolFinished || e.Type == ApprovalResolved { // which have happened, logged or not
 		k.publish(e)
 	}
+	if e.Type == ToolFinished && e.Status != Busy && err != nil {
+		k.persist(err, func() error { return k.audit.Append(context.WithoutCancel(ctx), *e, durable) })
+	}
 	return err
 }
 

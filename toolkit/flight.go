@@ -159,6 +159,8 @@ func (f *flight) renew() {
 	lease := f.kit.options.Lease
 	if err := f.save(context.Background(), func(r *Record) { r.Lease = time.Now().Add(lease).UTC() }); err != nil {
 		f.kit.logger.Error("a claim cannot be renewed", zap.String("id", f.ID), zap.Error(err))
+	} else if f.record.Stop {
+		f.cancel(errGaveUp)
 	}
 	f.renewal.Reset(lease / 4)
 }
@@ -211,9 +213,16 @@ func (f *flight) finish(first *attempt, start time.Time, unlogged error) {
 	event.scrub(f.secrets)
 	_ = k.emit(lasting, event, final.Durable) // the tool has run, and its outcome must not be lost over this
 	f.err = unlogged
-	if err := f.save(lasting, func(r *Record) { f.store(r, &final) }); err != nil {
-		k.logger.Error("an outcome cannot be stored", zap.String("id", f.ID), zap.Error(err))
+	store := func() error { return f.save(lasting, func(r *Record) { f.store(r, &final) }) }
+	stored := store()
+	if stored != nil {
+		k.logger.Error("an outcome cannot be stored", zap.String("id", f.ID), zap.Error(stored))
 	}
+	k.persist(stored, func() error {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		return store()
+	})
 	k.tidy(lasting, &final)
 }
 

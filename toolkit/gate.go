@@ -71,6 +71,10 @@ func (k *Kit) pass(ctx context.Context, q *request) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if v.entries[q.Tool] == nil && v.loading != nil {
+		v.loading() // which may find that the rest of the tools have come
+		v.catalog = k.catalog.Load()
+	}
 	if no := q.screen(v); no != nil {
 		return k.refuse(lasting, q, no)
 	}

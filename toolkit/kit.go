@@ -76,6 +76,7 @@ type Kit struct {
 	decisions   chan struct{} // wakes Serve
 	written     atomic.Int64  // bytes of records since the last trim
 	trimmed     atomic.Int64  // when that was
+	outage      atomic.Int64  // when the state was last out of reach
 
 	mu      sync.Mutex
 	flights map[string]*flight

@@ -86,7 +86,7 @@ func (n *Inner) pause(ctx context.Context, r Record) (_ Record, err error) {
 				waiting = false
 			case <-time.After(k.options.Lease / 4):
 			}
-			r, err = k.hold(lasting, r.ID)
+			r, err = k.hold(lasting, r)
 		}
 	}
 	if err == nil && r.State == Pending {
@@ -95,7 +95,7 @@ func (n *Inner) pause(ctx context.Context, r Record) (_ Record, err error) {
 	}
 	for err == nil && r.State == Pending && ctx.Err() == nil {
 		changed := k.changes()
-		if r, err = k.hold(lasting, r.ID); err == nil && r.State == Pending {
+		if r, err = k.hold(lasting, r); err == nil && r.State == Pending {
 			select {
 			case <-changed:
 			case <-time.After(pollTime):
@@ -112,17 +112,21 @@ func (n *Inner) pause(ctx context.Context, r Record) (_ Record, err error) {
 	return r, err
 }
 
-// hold returns a tethered call's record, and renews its lease when that is due.
-func (k *Kit) hold(ctx context.Context, id string) (Record, error) {
-	r, err := k.current(ctx, id)
-	if err != nil {
-		return r, err
+// hold returns a tethered call's record, and renews its lease when that is due. While the store is out of
+// reach, the call is as it was.
+func (k *Kit) hold(ctx context.Context, was Record) (Record, error) {
+	r, err := k.current(ctx, was.ID)
+	if err == nil {
+		r, err = k.update(ctx, r, func(r *Record) bool {
+			due := r.State != Done && time.Until(r.Lease) < k.options.Lease*3/4
+			r.Lease = time.Now().Add(k.options.Lease).UTC()
+			return due
+		})
 	}
-	return k.update(ctx, r, func(r *Record) bool {
-		due := r.State != Done && time.Until(r.Lease) < k.options.Lease*3/4
-		r.Lease = time.Now().Add(k.options.Lease).UTC()
-		return due
-	})
+	if k.unavailable(err) {
+		return was, nil
+	}
+	return r, err
 }
 
 // await marks a flight, and those above it, as paused for an approval, or with "" as going on.

@@ -72,7 +72,7 @@ func unlessClaimed(no *Error) func(*Record) *Error {
 // overdue is the reason to end a call whose time has run out.
 func (k *Kit) overdue(r *Record) *Error {
 	now := time.Now()
-	lapsed := now.After(r.Lease) && !k.flying(r.ID) && (!r.Tethered || !k.flying(r.Parent))
+	lapsed := now.After(r.Lease) && !k.recovering() && !k.flying(r.ID) && (!r.Tethered || !k.flying(r.Parent))
 	switch {
 	case r.State == Done:
 	case r.State == Claimed && lapsed:
@@ -172,14 +172,18 @@ func (k *Kit) Recent(ctx context.Context, limit int) ([]Event, error) {
 	return events, err
 }
 
-// Cancel ends a call that is waiting, and tells one that this kit is running to stop.
+var errGaveUp = errors.New("its caller gave up")
+
+// Cancel ends a call that is waiting, and tells one that is running to stop, whichever kit runs it.
 func (k *Kit) Cancel(ctx context.Context, id string) error {
 	r, err := k.current(ctx, id)
 	if err == nil {
-		_, err = k.end(ctx, r, unlessClaimed(&Error{Status: Canceled, Message: "the call was canceled before it ran"}))
+		r, err = k.end(ctx, r, unlessClaimed(&Error{Status: Canceled, Message: "the call was canceled before it ran"}))
 	}
 	if f := k.flight(id); f != nil {
-		f.cancel(errors.New("its caller gave up"))
+		f.cancel(errGaveUp)
+	} else if err == nil {
+		_, err = k.update(ctx, r, func(r *Record) bool { r.Stop = true; return r.State == Claimed })
 	}
 	return err
 }

@@ -11,6 +11,9 @@ import (
 // ErrUnknown means that there is no such call: it never existed, or its retention time has passed.
 var ErrUnknown = errors.New("not known")
 
+// ErrUnavailable is wrapped by a Store or an Auditor that is out of reach for now. Callers may be shown its text.
+var ErrUnavailable = errors.New("belljar's state is unavailable, so try again shortly")
+
 // Store keeps calls and grants. Kits that share one share their approvals. It must be safe for
 // concurrent use.
 type Store interface {
@@ -96,6 +99,8 @@ type Record struct {
 	// Tethered is true of the second kind, and Awaiting is its ID in the script's own record.
 	Tethered bool   `json:"tethered,omitempty"`
 	Awaiting string `json:"awaiting,omitempty"`
+	// Stop asks the Owner to cancel the call.
+	Stop bool `json:"stop,omitempty"`
 	// Writer is the kit that last changed State.
 	Writer string `json:"writer,omitempty"`
 

@@ -145,12 +145,15 @@ func (k *Kit) Serve(ctx context.Context) {
 	for tick := time.Tick(2 * pollTime); ctx.Err() == nil; {
 		before = k.withAsked(before)
 		open, err := k.open(ctx)
-		if err != nil && !errors.Is(err, ctx.Err()) {
+		if err != nil && !errors.Is(err, ctx.Err()) && !k.unavailable(err) {
 			k.logger.Error("the store cannot be read", zap.Error(err))
 		} else if err == nil {
 			before = k.announce(ctx, before, open)
 		}
 		for _, r := range open {
+			if f := k.flight(r.ID); f != nil && r.Stop {
+				f.cancel(errGaveUp)
+			}
 			if r.State != Approved || r.Tethered || r.Scope != k.options.Scope {
 				continue
 			}

@@ -13,17 +13,14 @@ import (
 
 	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/toolkit/audit"
+	"github.com/belljar/belljar/toolkit/config"
 )
 
 func auditCommand() *cobra.Command {
 	p, asJSON, id := new(project), false, ""
 	show := &cobra.Command{Use: "show", Short: "Print the audit log", Args: takes(0, 0), RunE: func(*cobra.Command, []string) error {
-		dir, err := p.stateDir()
-		if err != nil {
-			return err
-		}
 		out := bufio.NewWriter(os.Stdout)
-		return cmp.Or(audit.Read(dir, func(line []byte, e audit.Entry, intact bool) {
+		each := func(line []byte, e audit.Entry, intact bool) {
 			switch {
 			case id != "" && e.ID != id && e.Parent != id:
 			case asJSON:
@@ -33,17 +30,18 @@ func auditCommand() *cobra.Command {
 			default:
 				fmt.Fprintln(out, summarize(e))
 			}
-		}), out.Flush())
+		}
+		return cmp.Or(p.withAuditLog(func(dir string) error { return audit.Read(dir, each) }), out.Flush())
 	}}
 	show.Flags().StringVar(&id, "id", "", "only the call with this `ID`, and those that it made")
 
 	var anchors audit.Anchors
 	verify := &cobra.Command{Use: "verify", Short: "Check the log's hash chain; exit 1 if it is broken", Args: takes(0, 0), RunE: func(*cobra.Command, []string) error {
-		dir, err := p.stateDir()
-		if err != nil {
+		var summary audit.Summary
+		err := p.withAuditLog(func(dir string) (err error) {
+			summary, err = audit.Verify(dir, anchors)
 			return err
-		}
-		summary, err := audit.Verify(dir, anchors)
+		})
 		report := map[string]any{"intact": err == nil, "entries": summary.Entries, "hash": summary.Hash, "torn": summary.Torn}
 		switch {
 		case errors.Is(err, audit.ErrBroken):
@@ -65,6 +63,14 @@ func auditCommand() *cobra.Command {
 	cmd := group("audit", "Read and verify the audit log", show, verify)
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON")
 	return p.register(cmd)
+}
+
+func (p *project) withAuditLog(use func(dir string) error) error {
+	c, err := p.load(config.LoadState)
+	if err != nil {
+		return err
+	}
+	return c.WithAuditLog(use)
 }
 
 func summarize(e audit.Entry) string {

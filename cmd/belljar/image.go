@@ -100,7 +100,7 @@ func listImages(asJSON bool) error {
 func buildImage(ctx context.Context, name string) (image.Info, error) {
 	var bar *progressbar.ProgressBar
 	var lastLine time.Time
-	info, err := image.Build(ctx, name, image.Options{Progress: func(doing string, fraction float64) {
+	info, err := image.Build(ctx, name, image.Options{Embedded: embeddedImage, Progress: func(doing string, fraction float64) {
 		if lastLine.IsZero() {
 			if name == image.Science {
 				note("building the %s image, once; this takes some 15 minutes on two cores, and resumes if it is stopped", name)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/belljar/belljar/internal/version"
 	"github.com/belljar/belljar/internal/visible"
 )
 
@@ -42,7 +43,8 @@ func main() {
 func rootCommand() *cobra.Command {
 	root := group("belljar", "Run Python and WASI programs in a WebAssembly sandbox",
 		runCommand(), wasmCommand(), imageCommand(), policyCommand(), changesCommand(),
-		initProjectCommand(), toolsCommand(), approvalsCommand(), auditCommand(), mcpCommand(), serveCommand())
+		initProjectCommand(), toolsCommand(), approvalsCommand(), auditCommand(), mcpCommand(), serveCommand(), workerCommand(), versionCommand(), doctorCommand())
+	root.Version = version.String()
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetFlagErrorFunc(usageError)
 	return root

@@ -16,12 +16,14 @@ import (
 	"github.com/belljar/belljar/toolkit/config"
 )
 
-// serviceFlags are what `mcp` and `serve` share: a configuration, or else the flags of `run`.
+// serviceFlags are what `mcp`, `serve` and `worker` share: a configuration, or else the flags of `run`.
 type serviceFlags struct {
 	project
 	policyFlags
 	// discovers is false if ./belljar.yaml is not used unasked.
-	discovers              bool
+	discovers bool
+	// calls is how many a worker runs at once. It is nil for a server.
+	calls                  *int
 	image, out, backend    string
 	watch, locked, logJSON bool
 	logLevel               string
@@ -74,7 +76,18 @@ func (f *serviceFlags) open(ctx context.Context, c *config.Config, adopt func(*c
 	if f.watch {
 		saved = c.Watch(ctx)
 	}
-	service, err := config.Open(ctx, c, config.Options{
+	if len(embeddedImage) > 0 { // which takes a moment, so no call need be told to come back
+		if _, err := buildImage(ctx, image.Base); err != nil {
+			return nil, err
+		}
+	}
+	open := config.Open
+	if f.calls != nil {
+		open = func(ctx context.Context, c *config.Config, options config.Options) (*config.Service, error) {
+			return config.OpenWorker(ctx, c, *f.calls, options)
+		}
+	}
+	service, err := open(ctx, c, config.Options{
 		Logger: f.logger, Warn: func(warning string) { f.logger.Warn(warning) }, Background: true, RequireLock: f.locked, Out: f.out, Backend: f.backend,
 		Build: func(ctx context.Context, name string, progress func(string, float64)) error {
 			f.logger.Warn("building the Python image, once; this takes a few minutes")
@@ -85,7 +98,9 @@ func (f *serviceFlags) open(ctx context.Context, c *config.Config, adopt func(*c
 	if err != nil {
 		return nil, err
 	}
-	go service.Kit.Serve(ctx)
+	if service.Kit != nil {
+		go service.Kit.Serve(ctx)
+	}
 	go func() {
 		for {
 			select {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/belljar/belljar/internal/yamlfile"
+	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/toolkit"
 	"github.com/belljar/belljar/toolkit/httptool"
 	"github.com/belljar/belljar/toolkit/mcptool"
@@ -28,8 +29,9 @@ type set struct {
 	config *Config
 	tools  map[string]*member
 	// partial is true if some sources were left out: Python's while the image is built, or MCP servers.
-	partial  bool
-	warnings []string
+	partial     bool
+	description description
+	warnings    []string
 
 	running sync.RWMutex // read-locked by each call
 	closers []io.Closer
@@ -53,11 +55,23 @@ func (s *Service) assemble(ctx context.Context, c *Config, offline bool) (_ *set
 	for _, pol := range c.policies() {
 		err = errors.Join(err, ProtectNearby(s.engine, pol, s.options.Out))
 	}
+	switch {
+	case err != nil:
+	case s.isReplica():
+		err = s.describe(ctx, out)
+	case s.current != nil: // the interpreter has the image that was there at the start
+		out.description.Image = s.current.description.Image
+	case s.python.image != image.Base: // which is built when it is first wanted
+		out.description.Image, err = image.Describe(s.python.image, image.Options{})
+	}
+	if s.worker != nil && err == nil {
+		err = s.prepareWorker(out)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if c.python != nil {
-		e := sandboxed.Executor{Interpreter: s.python.get, Image: s.image, Policy: c.python.policy.Policy, Tightened: c.python.tightened, Sessions: s.sessions}
+	if c.python != nil && (!out.partial || s.python.image == image.Base) {
+		e := sandboxed.Executor{Interpreter: s.python.get, Image: out.description.Image, Policy: c.python.policy.Policy, Tightened: c.python.tightened, Sessions: s.sessions}
 		if s.options.Out != "" {
 			if e.Out, err = s.engine.OutFolder(s.options.Out, e.Policy); err != nil {
 				return nil, err
@@ -80,18 +94,26 @@ func (s *Service) assemble(ctx context.Context, c *Config, offline bool) (_ *set
 			return nil, fmt.Errorf("%s:%d:%d: %w", from.File, from.Line, from.Column, err)
 		}
 	}
-	return out, out.finish()
+	if err = out.finish(); s.isReplica() {
+		out.delegate(s.conn)
+	}
+	return out, err
 }
 
 func (s *Service) toolsOf(ctx context.Context, out *set, from *source, offline bool) ([]*toolkit.Tool, error) {
 	c := out.config
 	switch {
+	case s.worker != nil && (from.http != nil || from.mcp != nil):
+		out.partial = true
+		return nil, nil
+	case s.isReplica() && from.python != "":
+		return out.described(from), nil
 	case from.http != nil:
 		tool, err := httptool.New(from.spec, *from.http)
 		return only(tool, err)
 	case from.wasm != nil:
 		command, sandbox := *from.wasm, s.engine
-		if command.Path, command.Policy = c.resolve(command.Path), from.policy.Policy; offline {
+		if command.Path, command.Policy = c.resolve(command.Path), from.policy.Policy; offline || s.isReplica() {
 			sandbox = nil
 		}
 		tool, module, err := sandboxed.Module(ctx, sandbox, from.spec, command)
@@ -126,7 +148,11 @@ func (s *Service) toolsOf(ctx context.Context, out *set, from *source, offline b
 	} else if err != nil {
 		return nil, err
 	}
-	return sandboxed.Functions(ctx, py, c.resolve(from.python), from.policy.Policy)
+	tools, err := sandboxed.Functions(ctx, py, c.resolve(from.python), from.policy.Policy)
+	if s.worker != nil {
+		out.note(from, tools)
+	}
+	return tools, err
 }
 
 func only(tool *toolkit.Tool, err error) ([]*toolkit.Tool, error) {

@@ -41,6 +41,7 @@ type Config struct {
 	image     string
 	sessions  sandboxed.SessionLimits
 	gate      gateSettings
+	cluster   clusterSettings
 	sources   []*source
 	overrides []override
 	agents    []principal // nil if there are none
@@ -159,7 +160,7 @@ func (c *Config) resolve(path string) string {
 
 // scope is the same for a project that has been moved with its state.
 func (c *Config) scope(state string) string {
-	if c.file == "" {
+	if c.file == "" || c.clustered() { // a cluster has one configuration, wherever each machine keeps it
 		return ""
 	}
 	real := func(path string) string {

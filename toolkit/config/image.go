@@ -9,12 +9,14 @@ import (
 )
 
 // chooseImage prefers the science image if none is named. A lock counts as naming the one that it pins, so
-// that building an image does not change a reviewed tool.
+// that building an image does not change a reviewed tool. A cluster's choice cannot depend on the machine.
 func (c *Config) chooseImage() string {
 	if c.image != "" {
 		return c.image
 	} else if name := c.lockedImage(); name == image.Base || name == image.Science {
 		return name
+	} else if c.clustered() {
+		return image.Base
 	} else if _, err := image.Describe(image.Science, image.Options{}); err == nil {
 		return image.Science
 	}

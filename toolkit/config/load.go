@@ -21,7 +21,7 @@ const (
 	day         = int64(24 * time.Hour)
 )
 
-var topKeys = []string{"version", "state", "python", "tools", "overrides", "agents", "approvers", "approval_ttl", "retention", "lease", "limits"}
+var topKeys = []string{"version", "state", "python", "tools", "overrides", "agents", "approvers", "approval_ttl", "retention", "lease", "limits", "cluster"}
 
 func open(path string) (_ *Config, r *reader, err error) {
 	c, r := &Config{}, &reader{}
@@ -70,6 +70,7 @@ func (c *Config) read(r *reader) {
 
 func (c *Config) readState(r *reader) {
 	c.state = r.word(r.top["state"])
+	c.readCluster(r, r.top["cluster"])
 	c.gate.approvalTTL = r.quantity(r.top["approval_ttl"], units.Durations, millisecond, 90*day)
 	c.gate.retention = r.quantity(r.top["retention"], units.Durations, 1000*millisecond, 3650*day)
 	c.gate.lease = r.quantity(r.top["lease"], units.Durations, 100*millisecond, day)
@@ -104,7 +105,7 @@ func (c *Config) readPolicy(r *reader, n *yamlfile.Node) namedPolicy {
 		return namedPolicy{path: path}
 	}
 	load := policy.Load
-	if c.noHost {
+	if c.noHost || c.clustered() { // only its workers have the folders
 		load = policy.LoadWithoutHost
 	}
 	pol, err := load(c.resolve(path))

@@ -62,6 +62,12 @@ func (c *Config) protect(sandbox *engine.Engine) error {
 	if c.state != "" {
 		err = cmp.Or(err, sandbox.Hide(c.resolve(c.state)))
 	}
+	nats, _ := c.natsSettings() // a variable that is not set names no file
+	for _, secret := range []string{nats.Credentials, nats.Key} {
+		if secret != "" {
+			err = cmp.Or(err, sandbox.Hide(secret))
+		}
+	}
 	return err
 }
 

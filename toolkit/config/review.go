@@ -186,7 +186,7 @@ func (d *differ) settings() {
 		changed bool
 	}{
 		{"state", was.state != is.state}, {"approval_ttl", was.gate.approvalTTL != is.gate.approvalTTL && (was.gate.approvalTTL == 0 || is.gate.approvalTTL == 0 || is.gate.approvalTTL > was.gate.approvalTTL)},
-		{"retention", was.gate.retention != is.gate.retention}, {"lease", was.gate.lease != is.gate.lease},
+		{"cluster", was.cluster != is.cluster}, {"retention", was.gate.retention != is.gate.retention}, {"lease", was.gate.lease != is.gate.lease},
 		{"limits", was.gate.total != is.gate.total || was.gate.perAgent != is.gate.perAgent}, {"sessions", was.sessions != is.sessions && is.python != nil},
 	} {
 		if c.changed {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"sync"
 	"sync/atomic"
@@ -13,9 +14,10 @@ import (
 
 	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/internal/userdir"
-	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/toolkit"
 	"github.com/belljar/belljar/toolkit/audit"
+	"github.com/belljar/belljar/toolkit/internal/cluster"
+	"github.com/belljar/belljar/toolkit/internal/natsstore"
 	"github.com/belljar/belljar/toolkit/sandboxed"
 	"github.com/belljar/belljar/toolkit/sqlitestore"
 )
@@ -49,10 +51,10 @@ type Service struct {
 	options  Options
 	engine   *engine.Engine
 	python   *interpreter
-	image    image.Info // unless it is the base
 	sessions *sandboxed.Sessions
-	store    *sqlitestore.Store
-	log      *audit.Log
+	state    []io.Closer
+	conn     *cluster.Conn   // in a cluster
+	worker   *cluster.Worker // if it is not a replica there
 	cancel   context.CancelFunc
 	config   atomic.Pointer[Config]
 
@@ -82,13 +84,26 @@ func newService(c *Config, options Options) (*Service, error) {
 	s.python = &interpreter{engine: sandbox, image: c.chooseImage(), options: options, built: s.completeLoading}
 	s.python.ctx, s.cancel = context.WithCancel(context.Background())
 	s.config.Store(c)
-	if s.python.image != image.Base { // which is built when it is first wanted
-		s.image, err = image.Describe(s.python.image, image.Options{})
-	}
-	return s, err
+	return s, nil
 }
 
-// Open assembles a configuration's toolkit on its state folder, which it creates if need be.
+// openState opens the store and the log: in the state folder, or in a cluster's streams.
+func (s *Service) openState(c *Config, dir string) (toolkit.Store, toolkit.Auditor, error) {
+	if c.clustered() {
+		conn, streams, err := c.connect(s.options.Background, s.options.Logger)
+		if s.conn = conn; err != nil {
+			return nil, nil, err
+		}
+		return natsstore.New(streams), natsstore.NewLog(streams), nil
+	}
+	store, err := sqlitestore.Open(filepath.Join(dir, "calls.db"))
+	log := audit.Open(dir, audit.Options{})
+	s.state = []io.Closer{store, log}
+	return store, log, err
+}
+
+// Open assembles a configuration's toolkit on its state folder, which it creates if need be. With a cluster
+// it is a replica: the state is in JetStream, and workers run the guests.
 func Open(ctx context.Context, c *Config, options Options) (*Service, error) {
 	state, err := c.StateDir()
 	if err == nil {
@@ -98,15 +113,15 @@ func Open(ctx context.Context, c *Config, options Options) (*Service, error) {
 	if err == nil {
 		s, err = newService(c, options)
 	}
-	if err == nil {
-		s.store, err = sqlitestore.Open(filepath.Join(state, "calls.db"))
-	}
 	if err != nil {
 		return nil, err
 	}
-	s.log = audit.Open(state, audit.Options{})
+	store, log, err := s.openState(c, state)
+	if err != nil {
+		return nil, err
+	}
 	s.Kit = toolkit.New(toolkit.Options{
-		Store: s.store, Audit: s.log, Logger: s.options.Logger, Scope: c.scope(state), Middleware: options.Middleware, Room: room,
+		Store: store, Audit: log, Logger: s.options.Logger, Scope: c.scope(state), Middleware: options.Middleware, Room: room,
 		ApprovalTTL: time.Duration(c.gate.approvalTTL), Retention: time.Duration(c.gate.retention), Lease: time.Duration(c.gate.lease),
 		Total: c.gate.total, PerAgent: c.gate.perAgent,
 	})
@@ -117,7 +132,9 @@ func Open(ctx context.Context, c *Config, options Options) (*Service, error) {
 	if err := s.Reload(ctx, c); err != nil {
 		return nil, errors.Join(err, s.Close(ctx))
 	}
-	if options.Background && c.python != nil {
+	if options.Background && s.isReplica() {
+		go s.watchForWorkers()
+	} else if options.Background && c.python != nil {
 		s.python.begin()
 	}
 	return s, nil
@@ -136,8 +153,8 @@ func (s *Service) Reload(ctx context.Context, c *Config) error {
 	defer s.mu.Unlock()
 	if was := s.Config(); s.closed {
 		return errors.New("the service has been closed")
-	} else if c.state != was.state || c.gate != was.gate || c.image != was.image && c.chooseImage() != s.python.image {
-		return errors.New("state, image, approval_ttl, retention, lease and limits cannot change while belljar runs; restart it")
+	} else if c.state != was.state || c.gate != was.gate || c.cluster != was.cluster || c.image != was.image && c.chooseImage() != s.python.image {
+		return errors.New("state, cluster, image, approval_ttl, retention, lease and limits cannot change while belljar runs; restart it")
 	}
 	lock, err := c.readLock()
 	if err != nil {
@@ -149,22 +166,32 @@ func (s *Service) Reload(ctx context.Context, c *Config) error {
 	if err != nil {
 		return err
 	}
-	if err := s.compare(next, lock); err != nil {
+	if err = s.compare(next, lock); err == nil && s.worker != nil {
+		err = s.offer(next, lock)
+	} else if err == nil {
+		s.load(ctx, next, lock)
+	}
+	if err != nil {
 		next.close()
 		return err
-	}
-	catalog := toolkit.Catalog{Tools: next.list(), Agents: next.agents(), Lock: lock}
-	if next.partial {
-		catalog.Loading = s.python.status
-	}
-	if err := s.Kit.Load(context.WithoutCancel(ctx), catalog); err != nil { // the tools have been checked, so it is the store's
-		s.options.Logger.Error("waiting calls could not be checked against the new tools", zap.Error(err))
 	}
 	s.replace(next)
 	for _, warning := range next.warnings {
 		s.options.Warn(warning)
 	}
 	return nil
+}
+
+func (s *Service) load(ctx context.Context, next *set, lock *toolkit.Lock) {
+	catalog := toolkit.Catalog{Tools: next.list(), Agents: next.agents(), Lock: lock}
+	if next.partial && s.isReplica() {
+		catalog.Loading = s.awaitWorker
+	} else if next.partial {
+		catalog.Loading = s.python.status
+	}
+	if err := s.Kit.Load(context.WithoutCancel(ctx), catalog); err != nil { // the tools have been checked, so it is the store's
+		s.options.Logger.Error("waiting calls could not be checked against the new tools", zap.Error(err))
+	}
 }
 
 // compare notes how a set differs from the lock.
@@ -208,12 +235,15 @@ func (s *Service) replace(next *set) {
 	}
 }
 
-// completeLoading adds the tools that waited for the image.
-func (s *Service) completeLoading() {
+func (s *Service) isPartial() bool {
 	s.mu.Lock()
-	partial := s.current != nil && s.current.partial
-	s.mu.Unlock()
-	if !partial {
+	defer s.mu.Unlock()
+	return s.current != nil && s.current.partial
+}
+
+// completeLoading adds the tools that waited for the image, or for a worker.
+func (s *Service) completeLoading() {
+	if !s.isPartial() {
 		return
 	}
 	if err := s.Reload(s.python.ctx, s.Config()); err != nil && s.python.ctx.Err() == nil {
@@ -226,6 +256,8 @@ func (s *Service) completeLoading() {
 func (s *Service) Close(ctx context.Context) error {
 	if s.Kit != nil {
 		s.Kit.Close(ctx)
+	} else if s.worker != nil {
+		s.worker.Close(ctx)
 	}
 	s.cancel()
 	s.mu.Lock()
@@ -243,8 +275,12 @@ func (s *Service) Close(ctx context.Context) error {
 		s.current.close()
 	}
 	s.sessions.End()
-	if s.Kit == nil {
-		return s.python.close()
+	if s.conn != nil {
+		s.conn.Close()
 	}
-	return errors.Join(s.python.close(), s.store.Close(), s.log.Close())
+	err := s.python.close()
+	for _, closer := range s.state {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
 }

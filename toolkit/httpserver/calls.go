@@ -81,10 +81,17 @@ func (s *Server) callTool(r *request, trial bool) error {
 		return err
 	}
 	call := toolkit.Call{Agent: r.agent(), Subject: subject, Tool: r.PathValue("name"), Arguments: arguments, Key: r.Header.Get("Idempotency-Key"), Trial: trial}
-	outcome, err := s.kit.Call(context.WithoutCancel(r.Context()), call) // a caller that has gone can still fetch it
-	if err == nil && !outcome.Status.Final() && wait > 0 {
-		outcome, err = s.await(r, outcome.ID, wait, true)
+	run := func(ctx context.Context) (toolkit.Outcome, error) {
+		outcome, err := s.kit.Call(context.WithoutCancel(ctx), call) // a caller that has gone can still fetch it
+		if err == nil && !outcome.Status.Final() && wait > 0 {
+			return s.await(ctx, outcome.ID, wait, true)
+		}
+		return outcome, err
 	}
+	if r.Header.Get("Accept") == "text/event-stream" {
+		return s.streamCall(r, run)
+	}
+	outcome, err := run(r.Context())
 	if err != nil {
 		return err
 	}
@@ -92,13 +99,13 @@ func (s *Server) callTool(r *request, trial bool) error {
 }
 
 // await waits so long for a call to end. With run, it then also waits for one that is running.
-func (s *Server) await(r *request, id string, wait time.Duration, run bool) (toolkit.Outcome, error) {
-	ctx, cancel := context.WithTimeout(r.Context(), wait)
+func (s *Server) await(whole context.Context, id string, wait time.Duration, run bool) (toolkit.Outcome, error) {
+	ctx, cancel := context.WithTimeout(whole, wait)
 	defer cancel()
 	defer context.AfterFunc(s.ctx, cancel)()
 	outcome, err := s.kit.Wait(ctx, id)
 	if err == nil && outcome.Status == toolkit.Running && run {
-		return s.kit.Resume(r.Context(), id)
+		return s.kit.Resume(whole, id)
 	}
 	return outcome, err
 }
@@ -116,7 +123,7 @@ func (s *Server) getCall(r *request) error {
 	wait, err := r.wait()
 	outcome, err2 := s.find(r)
 	if err = cmp.Or(err, err2); err == nil && !outcome.Status.Final() {
-		outcome, err = s.await(r, outcome.ID, wait, false)
+		outcome, err = s.await(r.Context(), outcome.ID, wait, false)
 	}
 	if err != nil {
 		return err
@@ -130,7 +137,7 @@ func (s *Server) cancelCall(r *request) error {
 		err = s.kit.Cancel(r.Context(), outcome.ID)
 	}
 	if err == nil {
-		outcome, err = s.await(r, outcome.ID, time.Second, false)
+		outcome, err = s.await(r.Context(), outcome.ID, time.Second, false)
 	}
 	if err != nil {
 		return err

@@ -156,7 +156,7 @@ func (r *request) reply(status int, value any) error {
 	if err != nil {
 		return err
 	}
-	if r.w.Header().Set("Content-Type", "application/json"); status == http.StatusTooManyRequests {
+	if r.w.Header().Set("Content-Type", "application/json"); status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable {
 		r.w.Header().Set("Retry-After", "1")
 	}
 	r.w.WriteHeader(status)
@@ -175,9 +175,10 @@ func (p problem) Error() string { return p.message }
 var statuses = map[error]int{
 	toolkit.ErrUnknown: http.StatusNotFound, changes.ErrUnknown: http.StatusNotFound, toolkit.ErrInvalid: http.StatusBadRequest,
 	toolkit.ErrKeyReused: http.StatusConflict, toolkit.ErrDecided: http.StatusConflict, changes.ErrRefused: http.StatusConflict,
+	toolkit.ErrUnavailable: http.StatusServiceUnavailable,
 }
 
-func (s *Server) fail(r *request, err error) {
+func (s *Server) problemOf(r *request, err error) problem {
 	p, told := errors.AsType[problem](err)
 	for known, status := range statuses {
 		if errors.Is(err, known) {
@@ -188,6 +189,11 @@ func (s *Server) fail(r *request, err error) {
 		s.options.Logger.Error("a request failed", zap.String("route", r.Pattern), zap.Error(err))
 		p = problem{http.StatusInternalServerError, "belljar cannot reach its state or its audit log; the operator's log has the details"}
 	}
+	return p
+}
+
+func (s *Server) fail(r *request, err error) {
+	p := s.problemOf(r, err)
 	if p.status == http.StatusUnauthorized {
 		r.w.Header().Set("WWW-Authenticate", "Bearer")
 	}

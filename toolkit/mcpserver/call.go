@@ -1,10 +1,12 @@
 package mcpserver
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/relay"
 	"github.com/belljar/belljar/toolkit/internal/schema"
 	"github.com/belljar/belljar/toolkit/internal/tree"
 )
@@ -32,7 +35,8 @@ var (
 )
 
 func (s *Server) call(ctx context.Context, caller Caller, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-	defer reportProgress(ctx, request)()
+	ctx, stop := reportProgress(ctx, request)
+	defer stop()
 	x := exchange{s, caller, request}
 	var outcome toolkit.Outcome
 	var err error
@@ -55,7 +59,9 @@ func (s *Server) call(ctx context.Context, caller Caller, request *mcp.CallToolR
 		answer, _ := request.Session.Elicit(ctx, question) // without one, the call stays pending
 		outcome, asks, err = x.decide(ctx, outcome.ID, outcome.Approval, answer)
 	}
-	if err != nil {
+	if errors.Is(err, toolkit.ErrUnavailable) {
+		outcome = x.refusal(toolkit.Failed, err.Error())
+	} else if err != nil {
 		return nil, err
 	}
 	return render(outcome), nil
@@ -96,25 +102,30 @@ func (x exchange) resume(ctx context.Context) (toolkit.Outcome, error) {
 
 const progressTime = time.Second
 
-// reportProgress tells a client that asked for it that the call is alive, until stop returns.
-func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (stop func()) {
+// reportProgress tells a client that asked for it what the call prints, or else that it is alive, until stop returns.
+func reportProgress(ctx context.Context, request *mcp.CallToolRequest) (_ context.Context, stop func()) {
 	token := request.Params.GetProgressToken()
 	if token == nil {
-		return func() {}
+		return ctx, func() {}
 	}
-	ended, stopped := make(chan struct{}), make(chan struct{})
+	ended, stopped, output := make(chan struct{}), make(chan struct{}), relay.NewBuffer()
 	go func() {
 		defer close(stopped)
-		for seconds, tick := 0, time.Tick(progressTime); ; seconds++ {
-			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(seconds), Message: fmt.Sprintf("running for %d s", seconds)})
+		for n, began := 0, time.Now(); ; n++ {
+			var printed strings.Builder
+			for _, piece := range output.Take() {
+				printed.WriteString(piece.Text)
+			}
+			message := cmp.Or(visible.Clip(printed.String(), 64<<10), fmt.Sprintf("running for %.0f s", time.Since(began).Seconds()))
+			_ = request.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: float64(n), Message: message})
 			select {
-			case <-tick:
+			case <-time.After(progressTime):
 			case <-ended:
 				return
 			}
 		}
 	}()
-	return func() {
+	return relay.WithOutput(ctx, output.Add), func() {
 		close(ended)
 		<-stopped
 	}

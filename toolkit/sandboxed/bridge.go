@@ -12,6 +12,7 @@ import (
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
 	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/relay"
 )
 
 // InnerCall is a call that code in the sandbox made.
@@ -25,11 +26,11 @@ const maxListedCalls = 1000
 
 // bridge is the python.Tools of one run.
 type bridge struct {
-	in    *toolkit.Invocation
-	inner *toolkit.Inner
-	// above is the bridge of the run that called this one's tool. A call counts against every one above.
+	gate relay.Gate
+	only []string
+	// above is the bridge of the run that called this one's tool.
 	above     *bridge
-	left      atomic.Int64
+	budget    *relay.Budget
 	limit     int64
 	exhausted bool
 	calls     []InnerCall
@@ -39,27 +40,23 @@ type bridge struct {
 
 type bridgeKey struct{}
 
-func newBridge(ctx context.Context, in *toolkit.Invocation, pol *policy.Policy) *bridge {
+func newBridge(ctx context.Context, gate relay.Gate, pol *policy.Policy) *bridge {
 	limit := max(pol.Limits().ToolCalls, 0)
 	above, _ := ctx.Value(bridgeKey{}).(*bridge)
-	b := &bridge{in: in, inner: in.Inner(pol.Spec().Tools), above: above, limit: limit}
-	b.left.Store(limit)
-	return b
+	return &bridge{gate: gate, only: pol.Spec().Tools, above: above, budget: relay.NewBudget(ctx, limit), limit: limit}
 }
 
 func (b *bridge) List(ctx context.Context) (tools []python.Tool) {
-	infos, _ := b.inner.Tools(ctx) // a store that fails will fail the call too
+	infos, _ := b.gate.Tools(ctx, b.only) // a store that fails will fail the call too
 	for _, info := range infos {
 		tools = append(tools, python.Tool{Name: info.Name, Description: info.Description, Parameters: info.Parameters})
 	}
 	return tools
 }
 
-func (b *bridge) spend() bool { return b == nil || b.left.Add(-1) >= 0 && b.above.spend() }
-
 func (b *bridge) Call(ctx context.Context, name string, arguments []byte) json.RawMessage {
 	outcome := toolkit.Outcome{Tool: name, Status: toolkit.Failed}
-	if b.spend() {
+	if ctx, allowed := b.budget.Spend(ctx); allowed {
 		outcome = b.pass(ctx, name, bytes.Clone(arguments[:min(len(arguments), toolkit.MaxArguments+1)]))
 	} else {
 		b.exhausted, outcome.Error = true, b.refusal().Reason
@@ -70,7 +67,7 @@ func (b *bridge) Call(ctx context.Context, name string, arguments []byte) json.R
 
 func (b *bridge) pass(ctx context.Context, name string, arguments []byte) toolkit.Outcome {
 	defer engine.StopClock(ctx)()
-	b.inner.Paused = func() func() {
+	paused := func() func() {
 		b.setPaused(true)
 		wake := engine.Rest(ctx)
 		return func() {
@@ -78,9 +75,9 @@ func (b *bridge) pass(ctx context.Context, name string, arguments []byte) toolki
 			b.setPaused(false)
 		}
 	}
-	outcome, err := b.inner.Call(context.WithValue(ctx, bridgeKey{}, b), name, arguments)
+	outcome, err := b.gate.Call(context.WithValue(ctx, bridgeKey{}, b), b.only, name, arguments, paused)
 	if err != nil {
-		b.in.Report(toolkit.Report{Fault: err.Error()})
+		b.gate.Report(toolkit.Report{Fault: err.Error()})
 		outcome.Status, outcome.Error = toolkit.Failed, "the call could not be recorded; tell the operator"
 	}
 	if len(b.calls) < maxListedCalls {
@@ -106,5 +103,5 @@ func (b *bridge) finish(result *engine.Result) {
 	if b.exhausted {
 		result.Denials = append(result.Denials, b.refusal())
 	}
-	report(b.in, result)
+	report(b.gate, result)
 }

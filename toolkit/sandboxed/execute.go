@@ -20,6 +20,7 @@ import (
 	"github.com/belljar/belljar/runtimes/python"
 	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/relay"
 )
 
 // ExecuteName is the name of the tool that runs a model's code.
@@ -67,7 +68,7 @@ func (e Executor) Tool() *toolkit.Tool {
 	if e.Sessions == nil {
 		e.Sessions = NewSessions(SessionLimits{})
 	}
-	sandbox, timeout := describe(e.Policy), e.Policy.Limits().Timeout
+	sandbox, timeout := relay.Sandbox(e.Policy), e.Policy.Limits().Timeout
 	sandbox.Builtin, e.Policy = true, cmp.Or(e.Tightened, e.Policy)
 	return &toolkit.Tool{
 		Spec: toolkit.Spec{
@@ -144,6 +145,7 @@ func decodeBase64(text string) ([]byte, error) {
 }
 
 func (e Executor) run(ctx context.Context, in *toolkit.Invocation, digest string) (any, error) {
+	gate := relay.GateOf(ctx, in)
 	a, request, err := readRequest(in.Arguments)
 	limit := min(in.Timeout, e.Policy.Limits().Timeout)
 	if seconds, bad := a.Timeout.Float64(); bad == nil && seconds < limit.Seconds() {
@@ -157,10 +159,11 @@ func (e Executor) run(ctx context.Context, in *toolkit.Invocation, digest string
 		py, err = e.Interpreter()
 	}
 	if err != nil {
-		return nil, hostFailure(in, err)
+		return nil, hostFailure(gate, err)
 	}
 
-	b, value := newBridge(ctx, in, request.Policy), new(Result)
+	b, value := newBridge(ctx, gate, request.Policy), new(Result)
+	request.Stdout, request.Stderr = newStream("stdout", relay.OutputOf(ctx)), newStream("stderr", relay.OutputOf(ctx))
 	var result *engine.Result
 	if request.Tools = b; a.Session == "" {
 		result, err = py.Run(ctx, request)
@@ -168,7 +171,7 @@ func (e Executor) run(ctx context.Context, in *toolkit.Invocation, digest string
 		result, err = e.Sessions.run(ctx, turn{py, owner{in.Agent, in.Subject}, digest, a.Session, a.Fork, b}, request, value)
 	}
 	if err != nil {
-		return nil, hostFailure(in, err)
+		return nil, hostFailure(gate, err)
 	}
 	b.finish(result)
 	value.fill(result, b.calls)
@@ -177,7 +180,7 @@ func (e Executor) run(ctx context.Context, in *toolkit.Invocation, digest string
 	}
 	if e.Out != nil && len(result.Files) > 0 {
 		if err := e.Out.Save(context.WithoutCancel(ctx), result); err != nil {
-			in.Report(toolkit.Report{Fault: err.Error()})
+			gate.Report(toolkit.Report{Fault: err.Error()})
 			value.Note += " Some files could not be saved for the user."
 		} else {
 			value.Note += " The files were saved in the user's output folder."

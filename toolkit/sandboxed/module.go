@@ -18,6 +18,7 @@ import (
 	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/relay"
 	"github.com/belljar/belljar/toolkit/internal/tree"
 )
 
@@ -52,7 +53,7 @@ func Module(ctx context.Context, sandbox *engine.Engine, spec toolkit.Spec, c Co
 	mapping, _ := json.Marshal([]any{c.Args, c.Stdin, c.Text})
 	spec.Version = strings.TrimSpace(fmt.Sprintf("%s wasm sha256:%s arguments %.8x", spec.Version, m.SHA256, sha256.Sum256(mapping)))
 	spec.Timeout = cmp.Or(spec.Timeout, c.Policy.Limits().Timeout)
-	tool := &toolkit.Tool{Spec: spec, Sandbox: describe(c.Policy), Run: m.run}
+	tool := &toolkit.Tool{Spec: spec, Sandbox: relay.Sandbox(c.Policy), Run: m.run}
 	if c.Args != nil {
 		tool.Check = func(_ context.Context, in *toolkit.Invocation) error {
 			_, err := m.call(in)
@@ -149,6 +150,7 @@ func appendGroup(argv, group []string, arguments tree.Object) ([]string, error) 
 }
 
 func (m *module) run(ctx context.Context, in *toolkit.Invocation) (any, error) {
+	gate := relay.GateOf(ctx, in)
 	call, err := m.call(in)
 	if err == nil && m.compiled == nil {
 		err = errors.New("the module was not compiled")
@@ -160,9 +162,9 @@ func (m *module) run(ctx context.Context, in *toolkit.Invocation) (any, error) {
 		result, err = m.compiled.Run(ctx, call)
 	}
 	if err != nil {
-		return nil, hostFailure(in, err)
+		return nil, hostFailure(gate, err)
 	}
-	report(in, result)
+	report(gate, result)
 	output := strings.ToValidUTF8(string(result.Stdout), "\ufffd")
 	if result.Status != engine.OK {
 		failed := failure(result)

@@ -15,12 +15,8 @@ import (
 	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/toolkit"
+	"github.com/belljar/belljar/toolkit/internal/relay"
 )
-
-func describe(pol *policy.Policy) *toolkit.Sandbox {
-	writes := slices.ContainsFunc(pol.Mounts(), func(m policy.Mount) bool { return m.Access == policy.Write })
-	return &toolkit.Sandbox{Policy: pol.Digest(), Writes: writes, CallsTools: len(pol.Spec().Tools) > 0}
-}
 
 // within returns the policy with a timeout of no more than limit. Without a policy, limit is all there is.
 func within(pol *policy.Policy, limit time.Duration) (*policy.Policy, error) {
@@ -33,7 +29,7 @@ func within(pol *policy.Policy, limit time.Duration) (*policy.Policy, error) {
 }
 
 // hostFailure keeps the details, which may hold host paths, from the model.
-func hostFailure(in *toolkit.Invocation, err error) error {
+func hostFailure(gate relay.Gate, err error) error {
 	if typed, ok := errors.AsType[*toolkit.Error](err); ok {
 		return typed
 	} else if errors.Is(err, engine.ErrBusy) {
@@ -41,11 +37,11 @@ func hostFailure(in *toolkit.Invocation, err error) error {
 	} else if errors.Is(err, engine.ErrInput) {
 		return &toolkit.Error{Status: toolkit.InvalidArguments, Message: "invalid arguments: files: " + err.Error()}
 	}
-	in.Report(toolkit.Report{Fault: err.Error()})
+	gate.Report(toolkit.Report{Fault: err.Error()})
 	return &toolkit.Error{Message: "the sandbox could not run this; tell the operator, whose log has the details"}
 }
 
-func report(in *toolkit.Invocation, result *engine.Result) {
+func report(gate relay.Gate, result *engine.Result) {
 	r := toolkit.Report{Dropped: result.Truncated.Accesses + result.Truncated.Denials}
 	for _, use := range result.Accesses {
 		list := &r.Written
@@ -62,7 +58,7 @@ func report(in *toolkit.Invocation, result *engine.Result) {
 	if result.Changes != nil {
 		r.Changes = result.Changes.ID
 	}
-	in.Report(r)
+	gate.Report(r)
 }
 
 // failure words a run that did not succeed.

@@ -131,13 +131,13 @@ func (s *Sessions) find(t turn) (*session, error) {
 	case t.id == "new":
 		state = t.py.NewSession()
 	case one == nil || one.owner != t.owner || one.policy != t.policy:
-		return nil, toolkit.Refuse(`the session %.40q is unknown or has expired: one ends after %v without a call, when the policy changes, and when the server stops. `+
+		return nil, toolkit.Refuse(`the session %.60q is unknown or has expired: one ends after %v without a call, when the policy changes, and when the server stops. `+
 			`Nothing was run. Pass session "new", and run your earlier code again`, t.id, s.limits.Idle)
 	case t.fork:
 		state, one.used = one.state.Fork(), time.Now()
 	}
 	if state != nil {
-		one = &session{owner: t.owner, id: uuid.NewString(), policy: t.policy, turn: make(chan struct{}, 1), state: state, bytes: state.Size()}
+		one = &session{owner: t.owner, id: t.bridge.gate.Place() + uuid.NewString(), policy: t.policy, turn: make(chan struct{}, 1), state: state, bytes: state.Size()}
 		if !s.charge(t.agent, 1, one.bytes) {
 			state.Close()
 			return nil, &toolkit.Error{Status: toolkit.Busy, Message: "there are too many sessions, or they hold too much; nothing was run. Continue one that you have, or run without a session"}

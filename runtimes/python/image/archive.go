@@ -103,18 +103,20 @@ func mapArchive(data []byte) (*archive, error) {
 
 // verifyArchive reads an exported image, which need not be trusted.
 func verifyArchive(data []byte) (*archive, error) {
-	a, err := readArchive(data, func(f *zip.File) ([]byte, error) {
-		entry, err := f.Open()
-		if err != nil {
-			return nil, err
-		}
-		defer entry.Close()
-		return io.ReadAll(entry) // which stops at the size that the header gives
-	})
+	a, err := readArchive(data, inflate)
 	if err == nil && a.digest() != a.SHA256 {
 		return nil, errors.New("its contents do not match its manifest")
 	}
 	return a, err
+}
+
+func inflate(f *zip.File) ([]byte, error) {
+	entry, err := f.Open()
+	if err != nil {
+		return nil, err
+	}
+	defer entry.Close()
+	return io.ReadAll(entry) // which stops at the size that the header gives
 }
 
 func readArchive(data []byte, contents func(*zip.File) ([]byte, error)) (*archive, error) {

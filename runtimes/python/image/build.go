@@ -25,6 +25,8 @@ func Build(ctx context.Context, name string, options Options) (Info, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, CheckName(name)); err != nil {
 		return Info{}, err
+	} else if info, err := unpackEmbedded(name, options.Embedded, folder); info.Name != "" || err != nil {
+		return info, err
 	} else if build.Hash(name) == "" {
 		return Describe(name, options)
 	}

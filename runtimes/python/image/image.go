@@ -32,6 +32,9 @@ type Options struct {
 	// Sources is a folder of source and tool archives, used in preference to any download. The
 	// default is $BELLJAR_SOURCES.
 	Sources string
+	// Embedded is a file that Export wrote, as a program would hold it with go:embed. If it is the image
+	// that Build is asked for, Build puts it in the cache, and downloads nothing.
+	Embedded []byte
 	// Progress, if set, hears what a build is doing and about how much of it is done, from 0 to 1.
 	Progress func(doing string, fraction float64)
 }

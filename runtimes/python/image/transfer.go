@@ -50,11 +50,41 @@ func Import(path, sum string, options Options) (Info, error) {
 	if err != nil {
 		return Info{}, fmt.Errorf("cannot import %s: %w; export it again with `belljar image export`", path, err)
 	}
-	recipe := imported
-	if a.Recipe != "" && a.Recipe == build.Hash(a.Name) {
-		recipe = a.Recipe
+	return a.install(a.importedPath(folder))
+}
+
+func (m manifest) importedPath(folder string) string {
+	if m.Recipe != "" && m.Recipe == build.Hash(m.Name) {
+		return pathOf(folder, m.Name, m.Recipe)
 	}
-	return a.install(pathOf(folder, a.Name, recipe))
+	return pathOf(folder, m.Name, imported)
+}
+
+// unpackEmbedded returns no Info if data is empty, or is another image.
+func unpackEmbedded(name string, data []byte, folder string) (Info, error) {
+	if len(data) == 0 {
+		return Info{}, nil
+	}
+	a, err := readArchive(data, func(f *zip.File) ([]byte, error) {
+		if f.Name == manifestEntry {
+			return inflate(f)
+		}
+		return []byte{}, nil
+	})
+	if err == nil && a.Name != name {
+		return Info{}, nil
+	} else if err == nil {
+		if cached, err := openFile(a.importedPath(folder)); err == nil {
+			if err := cached.Close(); cached.ID == a.SHA256 {
+				return cached.Info, err
+			}
+		}
+		a, err = verifyArchive(data)
+	}
+	if err != nil {
+		return Info{}, fmt.Errorf("the embedded image cannot be used: %w", err)
+	}
+	return a.install(a.importedPath(folder))
 }
 
 func (a *archive) install(path string) (Info, error) {
