@@ -36,7 +36,7 @@ test-science: science
 test-arm64: image
 	GOARCH=arm64 go test -timeout 60m -exec qemu-aarch64 ./engine/... ./runtimes/python $(TESTFLAGS)
 
-# Unpacks an archive, and installs from a git URL, as another user if this one is root.
+# Makes an archive and runs it with an empty environment, as another user if this one is root.
 test-release: image
 	go test -timeout 30m -tags release -run Release ./cmd/belljar $(TESTFLAGS)
 

@@ -75,6 +75,14 @@ var others = []row{
 	{"RoundTrip/mcp", "`execute_python` over MCP's stdio"},
 }
 
+func (r results) writeCluster(w io.Writer) {
+	r.writeTimes(w, "`execute_python` of `print(1+1)`, with its state and log", []row{{"Cluster/alone", "One machine"}, {"Cluster/hop", "A replica, NATS and a worker"}})
+	fmt.Fprint(w, "\n| Under load | Processor time per call |\n| --- | --- |\n")
+	for _, name := range []string{"replica", "nats", "worker"} {
+		fmt.Fprintf(w, "| %s | %s |\n", name, duration(r.typical("Cluster/load", name+"-cpu-ns")))
+	}
+}
+
 func show(format string, value float64) string {
 	if math.IsNaN(value) {
 		return "missing"
@@ -107,6 +115,7 @@ func (r results) writeTables(w io.Writer) {
 	r.writeTimes(w, "`print(1+1)` in a clean interpreter", pristine)
 	r.writeTimes(w, "Importing pandas and summing a frame", science)
 	r.writeTimes(w, "Other work", others)
+	r.writeCluster(w)
 
 	fmt.Fprint(w, "\n| Compute | Against native |\n| --- | --- |\n")
 	for _, e := range []row{{"belljar", "belljar"}, {"stock-wazero", "Stock wazero, which cannot be interrupted"}, {"wasmtime", "belljar on wasmtime"}, {"pyodide", "Pyodide"}} {

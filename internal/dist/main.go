@@ -112,7 +112,7 @@ func build(platform, base, scratch string) (files map[string][]byte, err error) 
 	err = errors.Join(err, failure)
 	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(modules)))) {
 		name, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
-		err = errors.Join(err, collect(files, "licences/"+name+"/", os.DirFS(dir), "*{LICENSE,LICENCE,COPYING,NOTICE}*"))
+		err = errors.Join(err, collect(files, "licences/"+name+"/", os.DirFS(dir), "*{LICENSE,License,LICENCE,COPYING,NOTICE}*"))
 	}
 	return files, err
 }

@@ -58,6 +58,9 @@ func Cluster(t testing.TB) (servers []*Server) {
 	return servers
 }
 
+// PID is that of the running server.
+func (s *Server) PID() int { return s.cmd.Process.Pid }
+
 // Kill gives the server no time to tidy up.
 func (s *Server) Kill() {
 	if s.cmd != nil {

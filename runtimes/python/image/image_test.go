@@ -65,6 +65,24 @@ func TestFormat1MovesBetweenCaches(t *testing.T) {
 	}
 }
 
+func TestAnEmbeddedImageSparesTheBuild(t *testing.T) {
+	options := newCache(t)
+	options.Progress = func(doing string, _ float64) { t.Fatalf("it is %s", doing) }
+	for _, name := range []string{Base, Base, "own"} {
+		options.Embedded = fixture(t, `"base"`, `"`+name+`"`)
+		if info, err := Build(t.Context(), name, options); err != nil || info.Name != name {
+			t.Fatalf("%s: %v", name, err)
+		} else if _, err := Describe(name, options); err != nil {
+			t.Error(err)
+		}
+	}
+	options = newCache(t)
+	options.Embedded = fixture(t, "a stand-in", "damaged")
+	if _, err := Build(t.Context(), Base, options); err == nil {
+		t.Error("a damaged image was taken")
+	}
+}
+
 func TestImportRefusesAndKeepsNothing(t *testing.T) {
 	for _, c := range []struct {
 		data      []byte

@@ -54,3 +54,4 @@ agents:
   clerk: {tools: [refund, a_x], token_env: CLERK}
 approvers:
   desk: {token_env: DESK}
+cluster: {nats: "tls://a:4222,tls://b:4222", name: shop, copies: 3, credentials: "${CREDENTIALS}", tls: {ca: ca.pem, cert: cert.pem, key: key.pem}}
