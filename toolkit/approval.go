@@ -100,8 +100,11 @@ func (k *Kit) ask(ctx context.Context, q *request) (Outcome, error) {
 	case full:
 		return k.refuse(lasting, q, &Error{Status: Busy, Message: "too many calls await approval; nothing was asked, so try again once some are decided"})
 	case !created:
-		outcome, _, err := k.repeat(ctx, r)
-		return outcome, err
+		twin, _ := k.refuse(lasting, &request{record: *r}, &Error{Status: Busy, Message: "another call had the same key; nothing was asked, so try again"})
+		if outcome, repeated, err := k.repeat(ctx, r); repeated || err != nil {
+			return outcome, err
+		}
+		return twin, nil
 	case k.options.Approver == nil || r.Tethered:
 		return r.outcome(), nil
 	}
@@ -202,11 +205,15 @@ func (k *Kit) Decide(ctx context.Context, id string, d Decision) error {
 	if err = k.emit(ctx, event, true); err == nil && !d.Approve {
 		err = k.emit(ctx, r.event(ToolFinished), false)
 	} else if err != nil { // an approval that the log lacks is taken back
-		_, _ = k.update(ctx, r, func(r *Record) bool {
+		_, stands := k.update(ctx, r, func(r *Record) bool {
 			approved := r.State == Approved
 			r.State, r.Approver, r.Decision, r.Decider = Pending, "", "", ""
 			return approved
 		})
+		if stands != nil { // it still cannot run before its start is logged, with its approver
+			k.persist(stands, func() error { return k.audit.Append(ctx, *event, true) })
+			return fmt.Errorf("%w; the decision has been recorded", err)
+		}
 		return err
 	}
 	select {

@@ -31,6 +31,8 @@ type flight struct {
 	paused atomic.Bool
 	// risky is set once it has started a call that is not idempotent.
 	risky atomic.Bool
+	// postponed is set, before it ends, if it was approved and could not start.
+	postponed bool
 	// news gets a value when it pauses, and is closed when it has ended.
 	news chan struct{}
 
@@ -202,6 +204,9 @@ func (f *flight) finish(first *attempt, start time.Time, unlogged error) {
 			end = &Error{Status: Failed, Message: "the tool ran, but its result cannot be returned: " + err.Error()}
 		}
 	}
+	if f.postponed = end.Status == Busy && final.Arguments != nil && !final.Tethered; f.postponed {
+		end.Message += ". The call is still approved: do not make it again, but ask for its outcome by its id"
+	}
 	k.conclude(&final, end.Status, end.Message)
 
 	f.mu.Lock()
@@ -211,7 +216,9 @@ func (f *flight) finish(first *attempt, start time.Time, unlogged error) {
 	event := final.event(ToolFinished)
 	event.DurationMS, event.Report = float64(time.Since(start).Microseconds())/1000, f.report
 	event.scrub(f.secrets)
-	_ = k.emit(lasting, event, final.Durable) // the tool has run, and its outcome must not be lost over this
+	if !f.postponed {
+		_ = k.emit(lasting, event, final.Durable) // the tool has run, and its outcome must not be lost over this
+	}
 	f.err = unlogged
 	store := func() error { return f.save(lasting, func(r *Record) { f.store(r, &final) }) }
 	stored := store()
@@ -226,13 +233,14 @@ func (f *flight) finish(first *attempt, start time.Time, unlogged error) {
 	k.tidy(lasting, &final)
 }
 
-// store puts the end of the flight in its record. One that could not be logged keeps its approval, and a
-// busy one frees its key.
+// store puts the end of the flight in its record. One that did not start keeps its approval, or else frees its key.
 func (f *flight) store(r, final *Record) {
-	if f.err != nil && r.Arguments != nil && !r.Tethered {
-		r.State, r.Owner, r.Lease = Approved, "", time.Time{}
+	if f.postponed && r.State == Claimed {
+		if r.State, r.Owner, r.Lease = Approved, "", (time.Time{}); f.err == nil {
+			r.Later = time.Now().Add(headStart).UTC()
+		}
 		return
-	} else if final.Status == Busy {
+	} else if final.Status == Busy || final.Status == SignatureDrift && !f.risky.Load() {
 		r.Key = ""
 	}
 	f.kit.conclude(r, final.Status, final.Error)

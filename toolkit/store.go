@@ -99,6 +99,8 @@ type Record struct {
 	// Tethered is true of the second kind, and Awaiting is its ID in the script's own record.
 	Tethered bool   `json:"tethered,omitempty"`
 	Awaiting string `json:"awaiting,omitempty"`
+	// Later is when an Approved call that found no room may be claimed again.
+	Later time.Time `json:"later,omitzero"`
 	// Stop asks the Owner to cancel the call.
 	Stop bool `json:"stop,omitempty"`
 	// Writer is the kit that last changed State.

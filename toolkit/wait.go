@@ -83,7 +83,7 @@ func (k *Kit) claim(ctx context.Context, q *request) (*flight, Outcome, error) {
 		return notHere(NotFound, "the call is approved, but belongs to another configuration; resume it with that one")
 	}
 	release := func() {}
-	if r.Home != "" && r.Home != k.id && time.Since(r.Decided) < headStart {
+	if r.Home != "" && r.Home != k.id && time.Since(r.Decided) < headStart || time.Now().Before(r.Later) {
 		return nil, r.outcome(), nil
 	} else if !r.Tethered {
 		if release = k.admission.admit(ctx, r.Agent); release == nil && ctx.Err() != nil {

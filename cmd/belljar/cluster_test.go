@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/nats-io/nats.go"
@@ -138,6 +139,12 @@ func TestAWorkerCannotApprove(t *testing.T) {
 	t.Setenv("NATS_URL", "nats://worker:wrong@"+f.nats.Address)
 	said, _ := f.command("worker").CombinedOutput()
 	contains(t, string(said), "Authorization Violation")
+	for _, special := range "/#?% " {
+		t.Setenv("NATS_URL", fmt.Sprintf("nats://worker:4242%czz@%s", special, f.nats.Address))
+		if said, _ := f.command("approvals", "list").CombinedOutput(); strings.Contains(string(said), "4242") || !strings.Contains(string(said), "percent-encoded") {
+			t.Errorf("a password with %q gave %s", special, said)
+		}
+	}
 }
 
 func TestAWorkerRefusesWhatDiffersFromItsOwn(t *testing.T) {
@@ -145,16 +152,31 @@ func TestAWorkerRefusesWhatDiffersFromItsOwn(t *testing.T) {
 	s := f.replica()
 	f.edit("code.yaml", "64MiB", "65MiB")
 	f.worker()
-	contains(t, s.want(200, "ann", execute, code("open('/out/paid', 'w').write('1')", "")), "signature_drift", "policy differs")
+	contains(t, s.want(200, "ann", execute, code("open('/out/paid', 'w').write('1')", ""), "Idempotency-Key", "k"), "signature_drift", "policy differs")
 	f.edit("code.yaml", "65MiB", "64MiB")
-	f.worker()
-	for range 5 {
-		contains(t, s.want(200, "ann", execute, code("6*7", "")), `"value":"42"`)
+	f.worker("--concurrency", "1")
+	release, _ := f.hold(s, "full", "")
+	time.AfterFunc(time.Second, release)
+	for range 5 { // the first waits for the worker that matches, and its key is still free
+		contains(t, s.want(200, "ann", execute, code("6*7", ""), "Idempotency-Key", "k"), `"value":"42"`)
 	}
 	f.edit("tools.py", "a + b", "a - b")
 	contains(t, f.replica().want(429, "ann", "POST /v1/tools/add/call", `{"a": 1}`), "code or its policies differ")
 	if f.paid() != "" {
 		t.Error("the refused call ran")
+	}
+}
+
+func TestAnApprovalOutlastsTheWorkers(t *testing.T) {
+	f := newFleet(t)
+	gone, s := f.worker(), f.replica()
+	id := outcomeOf(t, s.want(202, "ann", payment, `{"order": 1}`)).ID
+	check(t, gone.Process.Kill())
+	f.run("approvals", "approve", id)
+	eventually(t, "a second try", func() bool { log, _ := f.run("audit", "show"); return strings.Count(log, "tool.started") > 1 })
+	f.worker()
+	if contains(t, s.want(200, "ann", "GET /v1/calls/"+id+"?wait=1m", ""), `{"paid":1}`); f.paid() != "1" {
+		t.Errorf("paid %s", f.paid())
 	}
 }
 
@@ -186,6 +208,13 @@ func TestWorkersThatAreBusyStopOrDie(t *testing.T) {
 	contains(t, <-lost, `"status":"unknown_outcome"`, "session was lost")
 	contains(t, <-added, `"status":"ok","value":5`)
 	contains(t, s.want(200, "ann", execute, code("1", session)), `"status":"failed"`, "session was lost")
+
+	frozen := f.worker()
+	check(t, frozen.Process.Signal(syscall.SIGSTOP))
+	for range 4 {
+		s.want(200, "ann", execute, code("1", ""))
+	}
+	check(t, frozen.Process.Kill())
 
 	agent := connect(t, s.transport("ann", ""), latest, nil)
 	f.nats.Kill()

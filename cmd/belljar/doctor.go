@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/belljar/belljar/engine"
 	"github.com/belljar/belljar/internal/userdir"
 	"github.com/belljar/belljar/internal/version"
 	"github.com/belljar/belljar/internal/visible"
@@ -60,7 +59,7 @@ func versionCommand() *cobra.Command {
 
 func describeBuild() (c checkup) {
 	c.add("belljar", fmt.Sprintf("%s, %s, %s/%s", version.String(), runtime.Version(), runtime.GOOS, runtime.GOARCH), nil)
-	backends, snapshots := engine.Abilities()
+	backends, snapshots := version.Engine()
 	c.add("back end", backends, nil)
 	c.add("snapshots", snapshots, nil)
 	for _, name := range []string{image.Base, image.Science} {

@@ -53,7 +53,7 @@ func serveCommand() *cobra.Command {
 func (f *serveFlags) principals(c *config.Config, makeMissing bool) (all []httpserver.Principal, _ error) {
 	configured, err := c.Principals()
 	for _, p := range configured {
-		if !slices.ContainsFunc(configured, func(other config.Principal) bool { return other.Approver == p.Approver && other.Token != "" }) {
+		if !slices.ContainsFunc(configured, func(other httpserver.Principal) bool { return other.Approver == p.Approver && other.Token != "" }) {
 			if makeMissing {
 				f.made = append(f.made, httpserver.Principal{Name: p.Name, Approver: p.Approver, Token: rand.Text()})
 			}
@@ -61,7 +61,7 @@ func (f *serveFlags) principals(c *config.Config, makeMissing bool) (all []https
 				p.Token = f.made[i].Token
 			}
 		}
-		all = append(all, httpserver.Principal(p))
+		all = append(all, p)
 	}
 	return all, err
 }

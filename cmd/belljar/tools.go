@@ -221,7 +221,7 @@ func initProjectCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init [FOLDER]", Short: "Write a working configuration, policy, sample tool and lock", Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			paths, err := config.WriteStarter(append(args, ".")[0])
+			paths, err := writeStarter(append(args, ".")[0])
 			if err != nil {
 				return err
 			}

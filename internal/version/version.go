@@ -8,6 +8,9 @@ import (
 
 var build = sync.OnceValues(debug.ReadBuildInfo)
 
+// Engine is set by package engine. It says, for a person, which back ends there are and how snapshots are restored.
+var Engine func() (backends, snapshots string)
+
 // String returns belljar's own version.
 func String() string { return Of("github.com/belljar/belljar") }
 

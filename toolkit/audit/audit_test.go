@@ -75,7 +75,7 @@ func TestALineTornAnywhereIsRecovered(t *testing.T) {
 			Check(t, add(t, dir))
 			var types []string
 			Check(t, audit.Read(dir, func(_ []byte, e audit.Entry, _ bool) { types = append(types, e.Type) }))
-			if after := Must(audit.Verify(dir, audit.Anchors{}))(t); after.Entries != int64(whole+2) || after.Torn || slices.Contains(types, audit.Recovered) != before.Torn {
+			if after := Must(audit.Verify(dir, audit.Anchors{}))(t); after.Entries != int64(whole+2) || after.Torn || slices.Contains(types, "log.recovered") != before.Torn {
 				t.Errorf("after %q: %+v, %q", torn, after, types)
 			}
 		}

@@ -37,8 +37,8 @@ type Entry struct {
 	Hash string `json:"hash,omitempty"`
 }
 
-// Recovered is the type of the event that stands where a crash tore a line. Its Reason has the remains.
-const Recovered = "log.recovered"
+// recovered is the type of the event that stands where a crash tore a line. Its Reason has the remains.
+const recovered = "log.recovered"
 
 func seal(body []byte) string { return fmt.Sprintf("%x", sha256.Sum256(body)) }
 

@@ -145,7 +145,7 @@ func (l *Log) catchUp() (err error) {
 	if err := l.file.Truncate(l.size); err != nil {
 		return err
 	}
-	return l.write(toolkit.Event{Type: Recovered, Time: time.Now().UTC(), Reason: visible.Clip(string(bytes.Trim(torn, "\x00")), 1<<20)})
+	return l.write(toolkit.Event{Type: recovered, Time: time.Now().UTC(), Reason: visible.Clip(string(bytes.Trim(torn, "\x00")), 1<<20)})
 }
 
 func (l *Log) lastRotated() ([]byte, error) {

@@ -128,9 +128,6 @@ func (c *Config) Tighten(to policy.Limits) (_ *Config, err error) {
 	return &tight, err
 }
 
-// File returns the configuration's absolute path, or "".
-func (c *Config) File() string { return c.file }
-
 // StateDir returns the folder of the calls, the audit log and the staged changes.
 func (c *Config) StateDir() (string, error) {
 	if c.state == "" {

@@ -219,11 +219,11 @@ func (s *Service) replace(next *set) {
 	c, old := next.config, s.current
 	s.current = next
 	s.config.Store(c)
-	s.sessions.SetLimits(c.sessions)
 	if c.python == nil || old != nil && old.config.python != nil && old.config.python.policy.path != c.python.policy.path {
 		s.sessions.End()
-	} else {
-		s.sessions.EndUnless(c.python.policy.Policy)
+	}
+	if c.python != nil {
+		s.sessions.Update(c.sessions, c.python.policy.Policy)
 	}
 	if old != nil && len(old.closers) > 0 {
 		s.retired[old] = time.AfterFunc(retireTime, func() {

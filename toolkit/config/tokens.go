@@ -3,18 +3,13 @@ package config
 import (
 	"os"
 	"strings"
+
+	"github.com/belljar/belljar/toolkit/httpserver"
 )
 
-// Principal is an agent or an approver of the HTTP server.
-type Principal struct {
-	Name     string
-	Approver bool
-	Token    string // "" if the configuration names no variable for it
-}
-
-// Principals returns the agents and approvers, with their tokens from the environment. A kind that is not
-// configured has one, called Local.
-func (c *Config) Principals() (all []Principal, _ error) {
+// Principals returns the agents and approvers, with their tokens from the environment, or "" where no
+// variable is named. A kind that is not configured has one, called Local.
+func (c *Config) Principals() (all []httpserver.Principal, _ error) {
 	owners := map[string]string{}
 	for kind, listed := range [][]principal{c.agents, c.approvers} {
 		if listed == nil {
@@ -29,7 +24,7 @@ func (c *Config) Principals() (all []Principal, _ error) {
 			case owners[token] != "":
 				return nil, p.Errorf("give each its own", "%s has the same token as %s", p.name, owners[token])
 			}
-			owners[token], all = p.name, append(all, Principal{p.name, kind == 1, token})
+			owners[token], all = p.name, append(all, httpserver.Principal{Name: p.name, Approver: kind == 1, Token: token})
 		}
 	}
 	return all, nil

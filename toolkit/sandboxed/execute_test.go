@@ -114,7 +114,8 @@ func TestNothingIsWrittenOrDrawnTwice(t *testing.T) {
 }
 
 func TestSessionsAreOwnedAndBounded(t *testing.T) {
-	sessions := sandboxed.NewSessions(sandboxed.SessionLimits{Max: 4, Memory: 40 << 20})
+	limits := sandboxed.SessionLimits{Max: 4, Memory: 40 << 20}
+	sessions := sandboxed.NewSessions(limits)
 	k := New(t, toolkit.Options{}, sandboxed.Executor{Interpreter: func() (*python.Interpreter, error) { return py, nil }, Sessions: sessions}.Tool())
 	n := &notebook{k, t, "new"}
 	n.cell("import time; x = 0", toolkit.OK)
@@ -135,10 +136,9 @@ func TestSessionsAreOwnedAndBounded(t *testing.T) {
 	n.fork()
 	Want(t, k.Do(execute, args{"code": "", "session": "new"}), toolkit.Busy)
 
-	sessions.EndUnless(nil)
+	sessions.Update(limits, nil)
 	n.cell("", toolkit.OK)
-	sessions.EndUnless(allowing(t, policy.Spec{Tools: []string{"t"}}))
-	sessions.SetLimits(sandboxed.SessionLimits{Idle: time.Millisecond})
+	sessions.Update(sandboxed.SessionLimits{Idle: time.Millisecond}, allowing(t, policy.Spec{Tools: []string{"t"}}))
 	brief := resultOf(t, k.Do(execute, args{"code": "import time; time.sleep(0.05)", "session": "new"}))
 	Eventually(t, "expiry", func() bool { count, bytes := sessions.Usage(); return count == 0 && bytes == 0 })
 	for _, id := range []string{n.id, brief.Session} {

@@ -56,12 +56,14 @@ type session struct {
 // NewSessions returns an empty set.
 func NewSessions(limits SessionLimits) *Sessions {
 	s := &Sessions{byID: map[string]*session{}, agents: map[string]usage{}}
-	s.SetLimits(limits)
+	s.Update(limits, nil)
 	return s
 }
 
-// SetLimits changes the limits. Sessions that are over them stay, but cannot grow.
-func (s *Sessions) SetLimits(l SessionLimits) {
+// Update changes the limits, and ends the sessions that were not begun under a policy like pol. Those that
+// are over the limits stay, but cannot grow.
+func (s *Sessions) Update(l SessionLimits, pol *policy.Policy) {
+	s.endUnless(pol.Digest())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.limits = SessionLimits{cmp.Or(l.Max, 2048), cmp.Or(l.Memory, 4<<30), cmp.Or(l.Idle, 30*time.Minute)}
@@ -73,9 +75,6 @@ func (s *Sessions) Usage() (count int, bytes int64) {
 	defer s.mu.Unlock()
 	return s.total.count, s.total.bytes
 }
-
-// EndUnless ends the sessions that were not begun under a policy like pol.
-func (s *Sessions) EndUnless(pol *policy.Policy) { s.endUnless(pol.Digest()) }
 
 // End ends them all.
 func (s *Sessions) End() { s.endUnless("") }

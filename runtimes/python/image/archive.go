@@ -148,7 +148,7 @@ func readArchive(data []byte, contents func(*zip.File) ([]byte, error)) (*archiv
 	case err != nil || a.Format < 1 || a.Protocol < 1 || a.files[wasmEntry] == nil:
 		return nil, errors.New("it is not a belljar image")
 	}
-	return a, CheckName(a.Name)
+	return a, checkName(a.Name)
 }
 
 func (a *archive) codeDigest() string { return fmt.Sprintf("%x", sha256.Sum256(a.files[wasmEntry])) }

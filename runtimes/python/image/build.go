@@ -23,7 +23,7 @@ import (
 // Science many more. Processes that call it at once share one build, and a build that is interrupted keeps its finished steps.
 func Build(ctx context.Context, name string, options Options) (Info, error) {
 	folder, err := options.folder()
-	if err = errors.Join(err, CheckName(name)); err != nil {
+	if err = errors.Join(err, checkName(name)); err != nil {
 		return Info{}, err
 	} else if info, err := unpackEmbedded(name, options.Embedded, folder); info.Name != "" || err != nil {
 		return info, err

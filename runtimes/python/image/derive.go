@@ -50,7 +50,7 @@ var moduleName = regexp.MustCompile(`^[A-Za-z_]\w*(\.[A-Za-z_]\w*)*$`)
 // one has started. The packages' code runs only in the sandbox.
 func Derive(ctx context.Context, name string, additions Additions, options Options) (Info, error) {
 	folder, err := options.folder()
-	if err = errors.Join(err, CheckName(name), additions.check(name)); err != nil {
+	if err = errors.Join(err, checkName(name), additions.check(name)); err != nil {
 		return Info{}, err
 	}
 	from, err := Open(cmp.Or(additions.From, Base), options)

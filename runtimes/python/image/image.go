@@ -66,8 +66,8 @@ type Image struct {
 // Close frees the image.
 func (i *Image) Close() error { return i.file.Close() }
 
-// CheckName refuses a name that no image can have.
-func CheckName(name string) error {
+// checkName refuses a name that no image can have.
+func checkName(name string) error {
 	if !validName.MatchString(name) {
 		return fmt.Errorf("there can be no image called %.40q: a name is a small letter, and up to 39 more, digits, _ or -", name)
 	}
@@ -101,7 +101,7 @@ func pathOf(folder, name, recipe string) string {
 // builds or downloads: if one of belljar's own is missing, the error wraps ErrNotBuilt.
 func Open(name string, options Options) (*Image, error) {
 	folder, err := options.folder()
-	if err = errors.Join(err, CheckName(name)); err != nil {
+	if err = errors.Join(err, checkName(name)); err != nil {
 		return nil, err
 	}
 	state := "is not in the cache"

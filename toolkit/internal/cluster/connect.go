@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -49,7 +51,11 @@ func Connect(s Settings, patience time.Duration, wait bool, logger *zap.Logger) 
 	if s.Certificate != "" {
 		options = append(options, nats.ClientCert(s.Certificate, s.Key))
 	}
-	conn, err := nats.Connect(s.URLs, options...)
+	var conn *nats.Conn
+	err := checkURLs(s.URLs)
+	if err == nil {
+		conn, err = nats.Connect(s.URLs, options...)
+	}
 	if failed, isNetwork := errors.AsType[*net.OpError](err); wait && (errors.Is(err, nats.ErrNoServers) || isNetwork && failed.Op == "dial") {
 		logger.Error("NATS cannot be reached; calls will fail until it can")
 		conn, err = nats.Connect(s.URLs, append(options, nats.RetryOnFailedConnect(true))...)
@@ -58,6 +64,19 @@ func Connect(s Settings, patience time.Duration, wait bool, logger *zap.Logger) 
 		return nil, fmt.Errorf("cannot connect to NATS: %w; check `cluster` in the configuration", err)
 	}
 	return &Conn{conn, s.Name, logger, patience}, nil
+}
+
+// checkURLs keeps the library from quoting a password, or from taking part of one for a host.
+func checkURLs(list string) error {
+	for address := range strings.SplitSeq(list, ",") {
+		if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
+			address = "nats://" + address
+		}
+		if u, err := url.Parse(address); err != nil || strings.Contains(address, "@") && u.User == nil || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
+			return errors.New("its address is not a URL; a password's special characters have to be percent-encoded")
+		}
+	}
+	return nil
 }
 
 // The queue groups, and the subject of one worker.

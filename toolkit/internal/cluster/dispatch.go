@@ -5,22 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/nats-io/nats.go"
 
+	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/toolkit"
 )
 
 const (
-	// queueTime is how long a call waits for a worker with room.
-	queueTime = 10 * time.Second
-	// absentTime is how long it waits for any, or for its session's: enough for one to connect again.
-	absentTime = 2 * time.Second
 	// mostRefusals is how many workers' copies must differ before none is thought to match.
 	mostRefusals = 20
 	// mostRuns bounds the workers that one idempotent call is lost with.
@@ -71,11 +67,13 @@ func (c *Conn) Describe(ctx context.Context, digest string) (text []byte, _ erro
 		switch {
 		case !c.IsConnected():
 			return nil, errors.New("NATS cannot be reached")
-		case err != nil:
+		case errors.Is(err, nats.ErrNoResponders):
 			return nil, errors.New("no worker is running")
+		case err != nil:
+			return nil, errors.New("a worker did not answer")
 		case r.Refused != "":
 			if refusals++; refusals == mostRefusals {
-				return nil, errors.New("the workers are set up otherwise: " + clip(r.Refused))
+				return nil, errors.New("the workers are set up otherwise: " + visible.Clip(r.Refused, 200))
 			}
 		case len(text) > maxLine || !validWorker(r.Worker):
 			return nil, errors.New("a worker's answer cannot be read")
@@ -86,8 +84,6 @@ func (c *Conn) Describe(ctx context.Context, digest string) (text []byte, _ erro
 		}
 	}
 }
-
-func clip(text string) string { return text[:min(len(text), 200)] }
 
 func validWorker(id string) bool {
 	return len(id) == 12 && strings.Trim(id, "abcdefghijklmnopqrstuvwxyz234567") == ""
@@ -121,10 +117,12 @@ func (r *remote) run(ctx context.Context, in *toolkit.Invocation) (any, error) {
 			return e.result()
 		}
 		in.Report(toolkit.Report{Fault: fmt.Sprintf("the worker %s was lost: %v", t.worker, err)})
-		lost := &toolkit.Error{Status: toolkit.UnknownOutcome, Message: "the worker that was running this call stopped, so it may have taken effect; find out whether it did before you try again"}
+		lost := &toolkit.Error{Status: toolkit.UnknownOutcome, Message: "contact with the worker that was running this call was lost, so it may have taken effect; find out whether it did before you try again"}
 		switch repeatable := (in.Idempotent || in.Attempt == 0) && !t.risky.Load(); {
-		case home != "":
+		case home != "" && errors.Is(err, nats.ErrNoResponders):
 			lost.Message += ". " + lostSession
+		case home != "":
+			lost.Message += ". The session may still exist"
 		case repeatable && runs < mostRuns && ctx.Err() == nil:
 			continue
 		case repeatable:
@@ -132,58 +130,4 @@ func (r *remote) run(ctx context.Context, in *toolkit.Invocation) (any, error) {
 		}
 		return nil, lost
 	}
-}
-
-// place finds a worker, one with a core to spare if there is any.
-func (t *trip) place(ctx context.Context, home string) *toolkit.Error {
-	subjects := []string{idleQueue, roomQueue}
-	if home != "" {
-		subjects = []string{oneWorker + home}
-	}
-	busy := func(why string) *toolkit.Error {
-		return &toolkit.Error{Status: toolkit.Busy, Message: why + "; nothing was started, so try again shortly"}
-	}
-	began, heard, refusals := time.Now(), time.Now(), 0
-	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		for _, to := range subjects {
-			r, err := t.offer(ctx, to)
-			if validWorker(r.Worker) {
-				t.worker = r.Worker
-				return nil
-			} else if r.Refused != "" {
-				if refusals++; home != "" || refusals >= mostRefusals {
-					return refusal(r.Refused)
-				}
-			} else if err == nil && !r.Gone || home == "" && time.Since(heard) > absentTime/2 && errors.Is(err, nats.ErrNoResponders) && t.anyWorker(ctx) {
-				heard = time.Now()
-			}
-		}
-		switch absent := time.Since(heard) > absentTime; {
-		case ctx.Err() != nil:
-			return &toolkit.Error{Status: toolkit.Canceled, Message: "the call was canceled before it ran"}
-		case !t.IsConnected():
-			return busy("NATS cannot be reached")
-		case absent && home != "":
-			return &toolkit.Error{Status: toolkit.Failed, Message: "the session's worker has stopped, and nothing was run. " + lostSession}
-		case absent:
-			return busy("no worker is running")
-		case time.Since(began) > queueTime:
-			return busy("the workers are full")
-		}
-		time.Sleep(pause/2 + rand.N(pause/2))
-	}
-}
-
-func (t *trip) offer(ctx context.Context, to string) (reply, error) {
-	return t.request(context.WithoutCancel(ctx), to, request{Link: t.id, Tool: t.name, Signature: t.signature}, answerTime)
-}
-
-// anyWorker tells a fleet that is full from one that is not there.
-func (t *trip) anyWorker(ctx context.Context) bool {
-	_, err := t.request(ctx, describeQueue, request{Describe: "?"}, answerTime)
-	return err == nil
-}
-
-func refusal(why string) *toolkit.Error {
-	return &toolkit.Error{Status: toolkit.SignatureDrift, Message: "the worker refused the call, as " + clip(why) + "; nothing was started, so tell the operator"}
 }

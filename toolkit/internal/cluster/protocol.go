@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -21,7 +22,8 @@ const (
 	answerTime = time.Second
 )
 
-// request is every message from a replica: a question about tools, an offer, or a step of a link.
+// request is every message from a replica: a question about tools, an offer, or a step of a link. An offer with no
+// Link only asks whether the worker has the same tool.
 type request struct {
 	Protocol int    `json:"protocol"`
 	Describe string `json:"describe,omitempty"` // the digest of what the replica knows of the tools
@@ -110,6 +112,9 @@ func endOf(value any, err error) *end {
 func (e *end) result() (value any, _ error) {
 	if e.Value != nil {
 		value = e.Value
+	}
+	if !slices.Contains([]toolkit.Status{toolkit.InvalidArguments, toolkit.Busy, toolkit.Canceled, toolkit.Timeout}, e.Status) {
+		e.Status = toolkit.Failed // the rest are the gate's to give
 	}
 	if e.Failed {
 		return nil, &toolkit.Error{Status: e.Status, Message: e.Message, Value: value, Retry: e.Retry}

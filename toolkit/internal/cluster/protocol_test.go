@@ -1,12 +1,14 @@
 package cluster
 
 import (
+	"errors"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/belljar/belljar/internal/seeded"
+	"github.com/belljar/belljar/toolkit"
 )
 
 func TestALinkSurvivesLossRepetitionAndDisorder(t *testing.T) {
@@ -54,4 +56,13 @@ func FuzzTake(f *testing.F) {
 			t.Errorf("it has received %d, and sent %d", l.received, l.sent)
 		}
 	})
+}
+
+func TestAWorkerCannotGiveTheGatesStatuses(t *testing.T) {
+	for _, status := range []toolkit.Status{toolkit.OK, toolkit.PendingApproval, toolkit.SignatureDrift, "other"} {
+		_, err := (&end{Failed: true, Status: status}).result()
+		if typed, ok := errors.AsType[*toolkit.Error](err); !ok || typed.Status != toolkit.Failed {
+			t.Errorf("%s gave %+v", status, typed)
+		}
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/belljar/belljar/internal/visible"
 	"github.com/belljar/belljar/toolkit"
 	"github.com/belljar/belljar/toolkit/internal/relay"
 )
@@ -16,8 +17,8 @@ import (
 const (
 	// spareTime is what a worker gets beyond a call's timeout, for its queues and for a session's turn.
 	spareTime = time.Minute
-	// mostReports bounds what one run adds to the log.
-	mostReports = 100
+	// mostReported bounds the bytes that one run adds to the log, and maxText each text in them.
+	mostReported, maxText = 4 << 20, 4 << 10
 )
 
 // trip is a call on its way to one worker and back. The worker is not believed about what the call's code may do.
@@ -27,7 +28,7 @@ type trip struct {
 	in         *toolkit.Invocation
 	id, worker string
 	budget     *relay.Budget
-	reports    int
+	reported   int
 
 	asking   atomic.Bool // the gate is answering the worker
 	risky    atomic.Bool // its code has called a tool that is not idempotent
@@ -98,9 +99,8 @@ func (t *trip) step() (reply, error) {
 
 func (t *trip) hear(ctx context.Context, n news) error {
 	switch {
-	case n.Report != nil && t.reports < mostReports:
-		t.reports++
-		t.in.Report(*n.Report)
+	case n.Report != nil:
+		t.report(*n.Report)
 	case n.Call == nil && !n.List:
 	case !t.asking.CompareAndSwap(false, true):
 		return errors.New("it has asked two things at once")
@@ -115,6 +115,19 @@ func (t *trip) hear(ctx context.Context, n news) error {
 		})
 	}
 	return nil
+}
+
+func (t *trip) report(r toolkit.Report) {
+	for i := range r.Denials {
+		for _, text := range []*string{&r.Denials[i].Op, &r.Denials[i].Path, &r.Denials[i].Rule, &r.Denials[i].Reason} {
+			*text = visible.Clip(*text, maxText)
+		}
+	}
+	text, _ := json.Marshal(r)
+	if t.reported += len(text); t.reported > mostReported {
+		r = toolkit.Report{Dropped: int64(len(r.Read) + len(r.Written) + len(r.Denials))}
+	}
+	t.in.Report(r)
 }
 
 // answer makes a call for the run's code, or with nil lists its tools.

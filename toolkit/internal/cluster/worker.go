@@ -10,9 +10,11 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"github.com/belljar/belljar/toolkit"
 )
@@ -40,6 +42,8 @@ type Worker struct {
 	id     string
 	limits map[string]int // for each queue, the calls at which it is left
 
+	warning rate.Sometimes
+
 	mu       sync.Mutex
 	catalog  Catalog
 	tools    map[string]*toolkit.Tool // by signature
@@ -53,7 +57,7 @@ type Worker struct {
 // NewWorker returns one that runs up to so many calls at once, and takes none before Load.
 func NewWorker(conn *Conn, most int) (*Worker, error) {
 	w := &Worker{
-		conn: conn, id: strings.ToLower(rand.Text()[:12]), queues: map[string]*nats.Subscription{}, jobs: map[string]*job{},
+		conn: conn, id: strings.ToLower(rand.Text()[:12]), queues: map[string]*nats.Subscription{}, jobs: map[string]*job{}, warning: rate.Sometimes{Interval: 10 * time.Second},
 		limits: map[string]int{idleQueue: min(runtime.GOMAXPROCS(0), most), roomQueue: most, describeQueue: 1 << 30},
 	}
 	_, err := conn.Subscribe(conn.subject(oneWorker+w.id), func(m *nats.Msg) { go w.handle(m, most) })
@@ -131,9 +135,11 @@ func (w *Worker) consider(q request, limit int) reply {
 	case w.stopping:
 		return reply{Gone: true}
 	case tool == nil:
-		w.conn.logger.Warn("refused a call, as the replica's copy of its tool or policy differs", zap.String("tool", q.Tool))
+		w.warning.Do(func() {
+			w.conn.logger.Warn("refused a call, as the replica's copy of its tool or policy differs", zap.String("tool", q.Tool))
+		})
 		return reply{Refused: "its copy of the tool, the image or the policy differs"}
-	case w.active >= limit || w.jobs[q.Link] != nil:
+	case q.Link == "" || w.active >= limit || w.jobs[q.Link] != nil:
 		return reply{}
 	}
 	w.live.Add(1)

@@ -1,6 +1,7 @@
 package natsstore
 
 import (
+	"encoding/json"
 	"errors"
 	"time"
 
@@ -29,31 +30,38 @@ func (e *envelope) expired(now time.Time) bool {
 	return e.State == toolkit.Done && e.Expires.Before(now)
 }
 
-// takeKey is false if another call has the key, or is about to.
+// takeKey is false if another call has the key. It waits for one that is about to.
 func (s *Store) takeKey(r *toolkit.Record) (bool, error) {
-	old, holder, err := s.holder(r.Key)
-	if holder != nil || err != nil {
-		return false, err
-	}
-	if old.Seq != 0 {
-		if free, err := s.fence(old, r.Key); !free {
-			time.Sleep(10 * time.Millisecond) // the caller will ask again
-			return false, err
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		old, holder, err := s.holder(r.Key)
+		free := old.Seq == 0
+		if holder == nil && err == nil && !free {
+			free, err = s.fence(old, r.Key)
+		}
+		if free && err == nil {
+			free, err = s.replace("key.*."+token(r.Key), old, "key."+phaseOf(r)+"."+token(r.Key), []byte(r.ID))
+		}
+		if free || holder != nil || err != nil {
+			return free && err == nil, err
 		}
 	}
-	return s.replace("key.*."+token(r.Key), old, "key."+phaseOf(r)+"."+token(r.Key), []byte(r.ID))
 }
 
-// fence makes sure that the call which last took a key does not hold it, and never will. If that call was
-// never stored, an ended one is put in its way.
+// fence makes sure that the call which last took a key does not hold it, and never will. If that call has
+// not been stored in time, an expired one is put in its way.
 func (s *Store) fence(taken message, key string) (bool, error) {
-	_, e, err := s.read(string(taken.Data))
-	if !errors.Is(err, toolkit.ErrUnknown) {
+	id := string(taken.Data)
+	_, e, err := s.read(id)
+	switch {
+	case !errors.Is(err, toolkit.ErrUnknown):
 		return err == nil && (e.Key != key || e.expired(time.Now())), err
-	} else if time.Since(taken.Time) < keyTime && taken.Subject == "key."+open+"."+token(key) {
+	case taken.Subject != "key."+open+"."+token(key): // it has ended, and been purged
+		return true, nil
+	case time.Since(taken.Time) < keyTime:
 		return false, nil
 	}
-	return s.write(toolkit.Record{ID: string(taken.Data), State: toolkit.Done, Status: toolkit.Expired, Expires: time.Now().Add(keyTime)}, message{}, envelope{})
+	data, _ := json.Marshal(toolkit.Record{ID: id, State: toolkit.Done, Status: toolkit.Expired})
+	return s.replace("call.*."+token(id), message{}, "call."+fenced+"."+token(id), data)
 }
 
 // ageKey moves a key to just after its ended call, with which Trim then removes it.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -27,8 +28,8 @@ import (
 // The phase is in the subject so that open calls can be listed, and ended ones purged, with one request.
 type Store struct{ *stream }
 
-// The phases. Only a call is ever kept: it has ended, and has a key.
-const open, done, kept = "open", "done", "kept"
+// The phases. Only a call is ever kept, if it has ended and has a key; or fenced, if it was never stored.
+const open, done, kept, fenced = "open", "done", "kept", "fenced"
 
 func phaseOf(r *toolkit.Record) string {
 	if r.State == toolkit.Done {
@@ -166,7 +167,7 @@ func (s *Store) matching(q toolkit.Query, filter string, from uint64) (found []e
 		}
 		if err != nil {
 			return nil, err
-		} else if q.Matches(&e.Record) {
+		} else if q.Matches(&e.Record) && !strings.HasPrefix(m.Subject, "call."+fenced) {
 			found = append(found, e)
 		}
 	}

@@ -59,14 +59,19 @@ func TestAnIDIsNoPattern(t *testing.T) {
 
 func TestWhatACrashLeaves(t *testing.T) {
 	s, ctx := New(alone(t)), t.Context()
+	kt.Must(s.Create(ctx, toolkit.Record{ID: "earlier", State: toolkit.Done, Expires: time.Now().Add(time.Minute)}))(t)
 	kt.Must(s.publish("key.open.k", []byte("slow")))(t)
-	if kt.Must(s.Create(ctx, toolkit.Record{ID: "b", Key: "k"}))(t) {
+	taken := kt.Must(s.last("key.*.k"))(t)
+	if kt.Must(s.fence(taken, "k"))(t) {
 		t.Error("a key was taken from a call that was about to be stored")
 	}
-	taken := kt.Must(s.last("key.*.k"))(t)
 	taken.Time = taken.Time.Add(-keyTime)
 	if !kt.Must(s.fence(taken, "k"))(t) || !kt.Must(s.Create(ctx, toolkit.Record{ID: "b", Key: "k"}))(t) || kt.Must(s.write(toolkit.Record{ID: "slow", Key: "k"}, message{}, envelope{}))(t) {
 		t.Error("an abandoned key did not go to exactly one call")
+	}
+	kt.Check(t, s.Trim(ctx, time.Now().Add(2*keyTime), 1<<20))
+	if ended := kt.Must(s.List(ctx, toolkit.Query{States: []toolkit.State{toolkit.Done}}))(t); len(ended) != 1 || ended[0].ID != "earlier" {
+		t.Errorf("the fence is listed, or has taken an earlier call with it: %+v", ended)
 	}
 
 	kt.Must(s.publish("call.open.c", []byte(`{"id": "c", "state": "pending"}`)))(t)

@@ -62,7 +62,7 @@ func (s *stream) do(request func(context.Context) error) error {
 	if err == nil {
 		err = request(ctx)
 	}
-	if err == nil || errors.Is(err, errFormat) {
+	if err == nil || errors.Is(err, errFormat) || errors.Is(err, nats.ErrMaxPayload) {
 		return err
 	}
 	s.ready.Store(false)

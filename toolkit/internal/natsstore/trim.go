@@ -18,7 +18,7 @@ func (s *Store) Trim(_ context.Context, now time.Time, room int64) error {
 	}
 	edge, err := s.lastExpired(now, state.FirstSeq, state.LastSeq)
 	if edge != 0 && err == nil {
-		err = s.purgeThrough(edge, done, kept)
+		err = s.purgeThrough(edge, done, kept, fenced)
 	}
 	for step := (state.LastSeq - state.FirstSeq) / 32; err == nil; {
 		if state, err = s.state(); err != nil || int64(state.Bytes) <= room {

@@ -20,7 +20,7 @@ import (
 // Run runs the suite. Each call of open makes an empty store, and returns ways in to it, as two processes would have.
 func Run(t *testing.T, open func(*testing.T) [2]toolkit.Store) {
 	for name, test := range map[string]func(*testing.T, [2]toolkit.Store){
-		"records": records, "one swap wins": oneSwapWins, "trim": trim, "grants": grants, "one run": oneRun,
+		"records": records, "one swap wins": oneSwapWins, "trim": trim, "grants": grants, "one run": oneRun, "one key": oneKey,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, open(t)) })
 	}
@@ -110,6 +110,21 @@ func grants(t *testing.T, s [2]toolkit.Store) {
 	kittest.Check(t, errors.Join(s[0].SetGrant(ctx, "a", "b c", "x", true), s[0].SetGrant(ctx, "a", "b c", "y", true), s[0].SetGrant(ctx, "a", "b c", "y", false)))
 	if got := kittest.Must(s[1].Grants(ctx, "a", "b c"))(t); !maps.Equal(got, map[string]bool{"x": true, "y": false}) || len(kittest.Must(s[1].Grants(ctx, "a b", "c"))(t)) > 0 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func oneKey(t *testing.T, s [2]toolkit.Store) {
+	tool := kittest.Tool(toolkit.Spec{Name: "pay", Risk: toolkit.High}, kittest.Echo)
+	kits := [2]*kittest.Kit{kittest.New(t, toolkit.Options{Store: s[0]}, tool), kittest.New(t, toolkit.Options{Store: s[1]}, tool)}
+	for key := range 60 {
+		var got [2]toolkit.Outcome
+		var group sync.WaitGroup
+		for i, kit := range kits {
+			group.Go(func() { got[i], _ = kit.Call(t.Context(), toolkit.Call{Tool: "pay", Key: fmt.Sprint(key)}) })
+		}
+		if group.Wait(); got[0].ID != got[1].ID || got[0].Status != toolkit.PendingApproval {
+			t.Fatalf("one key gave %+v", got)
+		}
 	}
 }
 

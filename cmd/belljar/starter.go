@@ -1,4 +1,4 @@
-package config
+package main
 
 import (
 	"embed"
@@ -11,9 +11,9 @@ import (
 //go:embed starter/belljar.yaml starter/policy.yaml starter/data starter/tools/*.py
 var starter embed.FS
 
-// WriteStarter puts a working configuration, policy and tool in a folder, and returns their paths, the
+// writeStarter puts a working configuration, policy and tool in a folder, and returns their paths, the
 // configuration's first. If any of them exists, it writes nothing.
-func WriteStarter(dir string) (paths []string, err error) {
+func writeStarter(dir string) (paths []string, err error) {
 	files, _ := fs.Sub(starter, "starter")
 	err = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
@@ -21,7 +21,7 @@ func WriteStarter(dir string) (paths []string, err error) {
 		}
 		return err
 	})
-	for _, path := range append(paths, filepath.Join(dir, lockName)) {
+	for _, path := range append(paths, filepath.Join(dir, "belljar.lock")) {
 		if _, err := os.Lstat(path); err == nil {
 			return nil, fmt.Errorf("%s exists already, so nothing was written; name an empty folder", path)
 		}
