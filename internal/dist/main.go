@@ -103,7 +103,7 @@ func build(platform, base, scratch string) (files map[string][]byte, err error) 
 	overlay, binary := filepath.Join(scratch, "overlay.json"), filepath.Join(scratch, "belljar")
 	text, _ := json.Marshal(map[string]any{"Replace": map[string]string{command + "/embedded.image": base}})
 	if err = os.WriteFile(overlay, text, 0o600); err == nil {
-		_, err = goTool(platform, "build", "-trimpath", "-ldflags", "-s -w", "-overlay", overlay, "-o", binary, command)
+		_, err = goTool(platform, "build", "-buildvcs=auto", "-trimpath", "-ldflags", "-s -w", "-overlay", overlay, "-o", binary, command)
 	}
 	if err == nil {
 		files[program], err = os.ReadFile(binary)

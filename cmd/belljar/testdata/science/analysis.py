@@ -21,7 +21,13 @@ monthly = orders.resample("MS", on="time")["revenue"].sum() / 1e8
 months = np.arange(len(monthly))
 slope, intercept = np.polyfit(months, monthly, 1)
 
-print(regions.to_csv(), monthly.to_csv(), orders["order"].sum(), orders["profit"].median(), f"{slope:.10g} {intercept:.10g}")
+print(
+    regions.to_csv(),
+    monthly.to_csv(),
+    orders["order"].sum(),
+    orders["profit"].median(),
+    f"{slope:.10g} {intercept:.10g}",
+)
 
 _, (left, right) = plt.subplots(1, 2, figsize=(11, 4), layout="constrained")
 left.plot(monthly.index, monthly, "o-", label="收入")
@@ -35,4 +41,6 @@ plt.show()
 with pd.ExcelWriter("report.xlsx") as workbook:
     regions.to_excel(workbook, sheet_name="地区")
     monthly.to_excel(workbook, sheet_name="monthly")
-print(pd.read_excel("report.xlsx", sheet_name="地区").to_csv(), pd.read_excel("report.xlsx", sheet_name="monthly").shape)
+print(
+    pd.read_excel("report.xlsx", sheet_name="地区").to_csv(), pd.read_excel("report.xlsx", sheet_name="monthly").shape
+)

@@ -45,7 +45,19 @@ _SCIENCE_ALTERNATIVES = {
     "PyPDF2": "pypdf",
     "cv2": "PIL",
 }
-_IN_SCIENCE = {"numpy", "pandas", "matplotlib", "PIL", "sympy", "openpyxl", "dateutil", "yaml", "tabulate", "bs4", "pypdf"}
+_IN_SCIENCE = {
+    "numpy",
+    "pandas",
+    "matplotlib",
+    "PIL",
+    "sympy",
+    "openpyxl",
+    "dateutil",
+    "yaml",
+    "tabulate",
+    "bs4",
+    "pypdf",
+}
 _FOR_THE_OPERATOR = (
     "The operator can provide it: run `belljar image build science`, "
     "then use `--image science`, or `image: science` in belljar.yaml"
