@@ -16,9 +16,9 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$PWD"
-      - run: apt-get update -q && apt-get install -qy --no-install-recommends gh python3-pip
+      - run: apt-get update -q && apt-get install -qy --no-install-recommends gh python3-pip qemu-user
       - run: .ci/run
-      - run: make verify-image dist
+      - run: make test-arm64 test-release verify-image dist
       - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

@@ -25,7 +25,8 @@ func (b *balancer) send(token, route, body, key string) (o toolkit.Outcome) {
 		status, text, err := s.try(s.Context(), token, route, body, "Idempotency-Key", key)
 		if s.Context().Err() != nil {
 			return toolkit.Outcome{Status: toolkit.Canceled}
-		} else if err != nil || status == 429 || status == 503 {
+		}
+		if err != nil || status == 429 || status == 503 {
 			continue
 		} else if json.Unmarshal([]byte(text), &o) != nil || status >= 300 && status != 409 {
 			s.Errorf("%s: %d %s", route, status, text)

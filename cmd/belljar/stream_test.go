@@ -13,7 +13,7 @@ import (
 // streams checks that output arrives while its call is running, over HTTP and MCP. d is where the guest runs.
 func streams(d desk, s *server) {
 	const script = "import os, time\nos.write(1, b'caf\\xc3'); time.sleep(.05); os.write(1, b'\\xa9')\nwhile not os.path.exists('/out/seen'): time.sleep(.01)\nos.remove('/out/seen')"
-	response := must(s.open(d.Context(), "ann", execute, code(script, ""), "Accept", "text/event-stream"))(d)
+	response := must(s.open(d.Context(), "ann", execute, code(script, ""), "Accept", "text/event-stream"))(d) //nolint:bodyclose // below
 	defer response.Body.Close()
 	events := new(output)
 	go io.Copy(events, response.Body) //nolint:errcheck // what came is checked

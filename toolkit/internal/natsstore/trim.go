@@ -73,7 +73,8 @@ func (s *Store) lastExpired(now time.Time, low, high uint64) (found uint64, _ er
 		}
 		if err != nil {
 			return 0, err
-		} else if e.expired(now) {
+		}
+		if e.expired(now) {
 			found, low = m.Seq, m.Seq+1
 		} else {
 			high = middle - 1
