@@ -9,6 +9,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/imports/wasi_snapshot_preview1"
 
+	"github.com/belljar/belljar/internal/imagefile"
 	"github.com/belljar/belljar/runtimes/python/image"
 )
 
@@ -16,7 +17,9 @@ import (
 // WASI, and with nothing that could interrupt it.
 var stock = contender{"stock-wazero", func(b *testing.B) (runner, error) {
 	must(builtImage())(b)
-	img, root, ctx := must(image.Open(image.Base, image.Options{}))(b), b.TempDir(), b.Context()
+	img, _, err := imagefile.Open(image.Base, "")
+	check(b, err)
+	root, ctx := b.TempDir(), b.Context()
 	for name, data := range img.Files {
 		path := filepath.Join(root, "opt", "python", name)
 		check(b, os.MkdirAll(filepath.Dir(path), 0o700))

@@ -136,8 +136,10 @@ func TestAWorkerCannotApprove(t *testing.T) {
 	}
 	s.want(202, "ann", "GET /v1/calls/"+id, "")
 
+	said, _ := f.command("worker").CombinedOutput() // as a replica
+	contains(t, string(said), "cannot be a worker")
 	t.Setenv("NATS_URL", "nats://worker:wrong@"+f.nats.Address)
-	said, _ := f.command("worker").CombinedOutput()
+	said, _ = f.command("worker").CombinedOutput()
 	contains(t, string(said), "Authorization Violation")
 	for _, special := range "/#?% " {
 		t.Setenv("NATS_URL", fmt.Sprintf("nats://worker:4242%czz@%s", special, f.nats.Address))
@@ -224,6 +226,7 @@ func TestWorkersThatAreBusyStopOrDie(t *testing.T) {
 		t.Error("a call went through without NATS")
 	}
 	late := f.replica()
+	f.worker()
 	f.nats.Restart()
 	for _, s := range []*server{s, late} {
 		eventually(t, "service", func() bool {

@@ -78,6 +78,7 @@ func TestScienceIsServedUnlessAnotherIsNamed(t *testing.T) {
 	c.says("execute_python", code("import matplotlib.pyplot as plt\nplt.plot([1, 3])\nplt.show()", ""), "figure-1.png", "<image/png>")
 	connect(t, newDesk(t).serve().transport("bob", ""), latest, nil).says("execute_python", code("import pandas; 6 * 7", ""), "[value] 42")
 
+	serve("--memory", "32MiB").says("execute_python", code("6 * 7", ""), "[value] 42")
 	serve("--image", "base").says("execute_python", code("import pandas", ""), "use csv", "belljar image build science")
 	d.edit("belljar.yaml", "python: {", "python: {image: base, ")
 	d.run("tools", "lock")

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/imagefile"
 	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/runtimes/python/internal/start"
 )
@@ -37,7 +38,7 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 			return nil, err
 		}
 	}
-	img, err := image.Open(cmp.Or(options.Image, image.Base), image.Options{CacheDir: sandbox.CacheDir()})
+	img, info, err := imagefile.Open(cmp.Or(options.Image, image.Base), sandbox.CacheDir())
 	if err != nil {
 		return nil, err
 	}
@@ -45,7 +46,7 @@ func New(ctx context.Context, options Options) (_ *Interpreter, err error) {
 	if err != nil {
 		return nil, errors.Join(err, img.Close())
 	}
-	return &Interpreter{img.Info, snapshot, sync.OnceValue(func() error { return errors.Join(module.Close(), img.Close()) })}, nil
+	return &Interpreter{info.(image.Info), snapshot, sync.OnceValue(func() error { return errors.Join(module.Close(), img.Close()) })}, nil
 }
 
 // Image describes the interpreter's image.

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/imagefile"
 	"github.com/belljar/belljar/internal/testbackend"
 	"github.com/belljar/belljar/runtimes/python"
 	"github.com/belljar/belljar/runtimes/python/image"
@@ -122,7 +123,7 @@ func TestScienceInASession(t *testing.T) {
 
 func TestScienceMethodsHaveTheSignaturesThatTheyAreCalledWith(t *testing.T) {
 	onScience(t)
-	img, err := image.Open(image.Science, image.Options{})
+	img, _, err := imagefile.Open(image.Science, "")
 	script, failure := os.ReadFile("testdata/signatures.py")
 	if err = errors.Join(err, failure); err != nil {
 		t.Fatal(err)

@@ -2,8 +2,10 @@ package config
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/toolkit/sandboxed"
 )
@@ -15,12 +17,19 @@ func (c *Config) chooseImage() string {
 		return c.image
 	} else if name := c.lockedImage(); name == image.Base || name == image.Science {
 		return name
-	} else if c.clustered() {
+	} else if c.clustered() || !c.hasRoomForScience() {
 		return image.Base
 	} else if _, err := image.Describe(image.Science, image.Options{}); err == nil {
 		return image.Science
 	}
 	return image.Base
+}
+
+// hasRoomForScience is false if a limit is below what that image's interpreter starts with.
+func (c *Config) hasRoomForScience() bool {
+	fits := func(pol *policy.Policy) bool { return pol.Limits().Memory >= 64<<20 }
+	return (c.python == nil || fits(c.python.policy.Policy) && fits(c.python.tightened)) &&
+		!slices.ContainsFunc(c.sources, func(s *source) bool { return s.python != "" && !fits(s.policy.Policy) })
 }
 
 func (c *Config) lockedImage() string {

@@ -9,11 +9,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/belljar/belljar/internal/pytools"
 	"github.com/belljar/belljar/internal/yamlfile"
 	"github.com/belljar/belljar/runtimes/python/image"
 	"github.com/belljar/belljar/toolkit"
 	"github.com/belljar/belljar/toolkit/internal/cluster"
-	"github.com/belljar/belljar/toolkit/internal/pysource"
 	"github.com/belljar/belljar/toolkit/internal/relay"
 )
 
@@ -37,11 +37,11 @@ func (c *Config) describedBy() (string, error) {
 		if from.python == "" {
 			continue
 		}
-		code, err := pysource.Read(c.resolve(from.python))
+		code, err := pytools.Read(c.resolve(from.python))
 		if err != nil {
 			return "", from.Errorf("paths are relative to this file", "%v", err)
 		}
-		fmt.Fprintln(sum, i, pysource.Version(code), from.policy.Digest())
+		fmt.Fprintln(sum, i, pytools.Version(code), from.policy.Digest())
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil)), nil
 }

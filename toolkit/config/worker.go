@@ -74,5 +74,6 @@ func (s *Service) offer(next *set, lock *toolkit.Lock) error {
 	tools := slices.DeleteFunc(next.list(), func(tool *toolkit.Tool) bool {
 		return lock != nil && slices.ContainsFunc(lock.Compare(now), func(d toolkit.Difference) bool { return d.Tool == tool.Name })
 	})
-	return s.worker.Load(cluster.Catalog{Tools: tools, Digest: next.description.Digest, Description: text})
+	s.worker.Load(cluster.Catalog{Tools: tools, Digest: next.description.Digest, Description: text})
+	return nil
 }

@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"github.com/belljar/belljar/engine"
+	"github.com/belljar/belljar/internal/pytools"
 	"github.com/belljar/belljar/policy"
 	"github.com/belljar/belljar/runtimes/python"
 	"github.com/belljar/belljar/toolkit"
-	"github.com/belljar/belljar/toolkit/internal/pysource"
 	"github.com/belljar/belljar/toolkit/internal/relay"
 )
 
 // Functions makes a tool of each @tool function in a Python file, or in the .py files of a folder. They
 // are found and run inside the sandbox, under pol. The files are read once, now.
 func Functions(ctx context.Context, py *python.Interpreter, path string, pol *policy.Policy) (tools []*toolkit.Tool, err error) {
-	pkg, err := pysource.Read(path)
+	pkg, err := pytools.Read(path)
 	if err != nil {
 		return nil, err
 	}
-	library, err := py.Load(ctx, pkg, pol)
+	library, err := pytools.Load(ctx, py, pkg, pol)
 	if err == nil && len(library.Functions) == 0 {
 		err = errors.New("it has no function marked with @tool")
 	}
@@ -34,7 +34,7 @@ func Functions(ctx context.Context, py *python.Interpreter, path string, pol *po
 		}
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	version := pysource.Version(pkg)
+	version := pytools.Version(pkg)
 	for i, f := range library.Functions {
 		tool := &toolkit.Tool{Sandbox: relay.Sandbox(pol), Run: function{library, i, pol, false}.run, Spec: toolkit.Spec{
 			Name: f.Name, Description: f.Description, Parameters: f.Parameters, Version: version, Secret: f.Secret,
@@ -65,7 +65,7 @@ func harmless(pol *policy.Policy) (*policy.Policy, error) {
 }
 
 type function struct {
-	library *python.Library
+	library *pytools.Library
 	index   int
 	policy  *policy.Policy
 	check   bool
@@ -78,7 +78,7 @@ func (f function) run(ctx context.Context, in *toolkit.Invocation) (any, error) 
 		return nil, hostFailure(gate, err)
 	}
 	b := newBridge(ctx, gate, pol)
-	answer, result, err := f.library.Call(ctx, python.FunctionCall{Function: f.index, Arguments: in.Arguments, Check: f.check, Policy: pol, Tools: b})
+	answer, result, err := f.library.Call(ctx, pytools.Call{Function: f.index, Arguments: in.Arguments, Check: f.check, Policy: pol, Tools: b})
 	if err != nil {
 		return nil, hostFailure(gate, err)
 	}

@@ -53,7 +53,7 @@ func Derive(ctx context.Context, name string, additions Additions, options Optio
 	if err = errors.Join(err, checkName(name), additions.check(name)); err != nil {
 		return Info{}, err
 	}
-	from, err := Open(cmp.Or(additions.From, Base), options)
+	from, err := open(cmp.Or(additions.From, Base), options)
 	if err != nil {
 		return Info{}, err
 	}

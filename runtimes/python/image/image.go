@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/belljar/belljar/internal/imagefile"
 	"github.com/belljar/belljar/internal/sealed"
 	"github.com/belljar/belljar/internal/userdir"
 	"github.com/belljar/belljar/runtimes/python/image/internal/build"
@@ -48,23 +49,25 @@ type Info struct {
 	Preload  []string          `json:"preload,omitempty"`
 	Path     string            `json:"path"`
 	Size     int64             `json:"size"`
-	Current  bool              `json:"current"` // this is the copy that Open uses
+	Current  bool              `json:"current"` // this is the copy that is used
 }
 
-// Image is an open image. Its bytes are read-only, and valid until Close.
-type Image struct {
+// opened is an image in the cache.
+type opened struct {
 	Info
-	ID    string // changes whenever the contents do
-	Code  string // changes whenever Wasm does
-	Wasm  []byte
-	Files map[string][]byte // the interpreter's home folder, by relative path
-
+	imagefile.Contents
 	archive *archive
-	file    *sealed.File
 }
 
-// Close frees the image.
-func (i *Image) Close() error { return i.file.Close() }
+func init() {
+	imagefile.Open = func(name, cacheDir string) (imagefile.Contents, any, error) {
+		image, err := open(name, Options{CacheDir: cacheDir})
+		if err != nil {
+			return imagefile.Contents{}, nil, err
+		}
+		return image.Contents, image.Info, nil
+	}
+}
 
 // checkName refuses a name that no image can have.
 func checkName(name string) error {
@@ -97,9 +100,7 @@ func pathOf(folder, name, recipe string) string {
 	return filepath.Join(folder, name+"-"+recipe+extension)
 }
 
-// Open opens the image that this version's recipe builds, or failing that an imported one. It never
-// builds or downloads: if one of belljar's own is missing, the error wraps ErrNotBuilt.
-func Open(name string, options Options) (*Image, error) {
+func open(name string, options Options) (*opened, error) {
 	folder, err := options.folder()
 	if err = errors.Join(err, checkName(name)); err != nil {
 		return nil, err
@@ -120,16 +121,17 @@ func Open(name string, options Options) (*Image, error) {
 	return nil, fmt.Errorf("the %s image %s, so %w: call image.Build once, or run `belljar image build %[1]s`, which downloads its sources and takes some minutes", name, state, ErrNotBuilt)
 }
 
-// Describe is Open for an image's Info alone.
+// Describe finds the image that this version's recipe builds, or failing that an imported one. It never
+// builds or downloads: if one of belljar's own is missing, the error wraps ErrNotBuilt.
 func Describe(name string, options Options) (Info, error) {
-	image, err := Open(name, options)
+	image, err := open(name, options)
 	if err != nil {
 		return Info{}, err
 	}
 	return image.Info, image.Close()
 }
 
-func openFile(path string) (*Image, error) {
+func openFile(path string) (*opened, error) {
 	file, err := sealed.Open(path)
 	if err != nil {
 		return nil, err
@@ -138,7 +140,8 @@ func openFile(path string) (*Image, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	return &Image{Info: a.info(path, int64(len(file.Bytes))), ID: a.SHA256, Code: cmp.Or(a.Code, a.SHA256), Wasm: a.files[wasmEntry], Files: a.home(), archive: a, file: file}, nil
+	contents := imagefile.Contents{ID: a.SHA256, Code: cmp.Or(a.Code, a.SHA256), Wasm: a.files[wasmEntry], Files: a.home(), Close: file.Close}
+	return &opened{a.info(path, int64(len(file.Bytes))), contents, a}, nil
 }
 
 // List describes the usable images in the cache, those of other versions of belljar included.

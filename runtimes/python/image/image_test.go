@@ -54,7 +54,7 @@ func TestFormat1MovesBetweenCaches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	image, err := Open(Base, second)
+	image, err := open(Base, second)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -118,7 +118,7 @@ func TestADamagedImageCountsAsNotBuilt(t *testing.T) {
 	if err := os.WriteFile(info.Path, bytes.Replace(data, []byte("stand-in"), []byte("stand-up"), 1), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := Open(Base, options); !errors.Is(err, ErrNotBuilt) || !strings.Contains(err.Error(), "damaged") {
+	if _, err := open(Base, options); !errors.Is(err, ErrNotBuilt) || !strings.Contains(err.Error(), "damaged") {
 		t.Errorf("got %v", err)
 	}
 }

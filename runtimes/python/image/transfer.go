@@ -15,7 +15,7 @@ import (
 
 // Export writes an image, with its licences, to one file, and returns that file's SHA-256.
 func Export(name, path string, options Options) (sum string, err error) {
-	image, err := Open(name, options)
+	image, err := open(name, options)
 	if err != nil {
 		return "", err
 	}

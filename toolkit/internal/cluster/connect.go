@@ -89,5 +89,12 @@ const (
 
 func (c *Conn) subject(of string) string { return c.name + ".work." + of }
 
+// settle waits until the server, if it is there, has seen what was sent.
+func (c *Conn) settle() {
+	if c.IsConnected() {
+		_ = c.FlushTimeout(answerTime)
+	}
+}
+
 // pieceSize is how much of a link's bytes go in one message, where they take a third more.
 func (c *Conn) pieceSize() int { return int(max(min(c.MaxPayload(), 1<<20)/2, 1024)) }

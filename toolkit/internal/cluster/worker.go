@@ -61,23 +61,23 @@ func NewWorker(conn *Conn, most int) (*Worker, error) {
 		limits: map[string]int{idleQueue: min(runtime.GOMAXPROCS(0), most), roomQueue: most, describeQueue: 1 << 30},
 	}
 	_, err := conn.Subscribe(conn.subject(oneWorker+w.id), func(m *nats.Msg) { go w.handle(m, most) })
+	if conn.settle(); errors.Is(conn.LastError(), nats.ErrPermissionViolation) {
+		err = fmt.Errorf("this NATS user cannot be a worker: %w", conn.LastError())
+	}
 	return w, err
 }
 
 // Load replaces the tools. Calls that have been accepted keep theirs.
-func (w *Worker) Load(catalog Catalog) error {
+func (w *Worker) Load(catalog Catalog) {
 	tools := map[string]*toolkit.Tool{}
 	for _, tool := range catalog.Tools {
 		tools[tool.Name+" "+signature(tool)] = tool
 	}
+	defer w.conn.settle() // so that it can be found once this returns
 	w.mu.Lock()
+	defer w.mu.Unlock()
 	w.catalog, w.tools = catalog, tools
 	w.adjust(0)
-	w.mu.Unlock()
-	if w.conn.Flush() == nil && errors.Is(w.conn.LastError(), nats.ErrPermissionViolation) {
-		return fmt.Errorf("this NATS user cannot be a worker: %w", w.conn.LastError())
-	}
-	return nil
 }
 
 // adjust changes the count of active jobs, and joins or leaves the queues to suit. The caller holds w.mu.

@@ -1,5 +1,4 @@
-// Package pysource reads the code of Python tools, and runs none of it.
-package pysource
+package pytools
 
 import (
 	"bytes"
@@ -12,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/belljar/belljar/runtimes/python"
 )
 
 const (
@@ -24,9 +21,9 @@ const (
 
 var notInNames = regexp.MustCompile(`[^\pL\pN_]`)
 
-// Read follows a link only at path itself: what another led to would not be protected.
-func Read(path string) (python.Package, error) {
-	pkg := python.Package{Name: "tools", Files: map[string][]byte{}}
+// Read runs none of the code. It follows a link only at path itself: what another led to would not be protected.
+func Read(path string) (Package, error) {
+	pkg := Package{Name: "tools", Files: map[string][]byte{}}
 	root, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return pkg, err
@@ -65,7 +62,7 @@ func Read(path string) (python.Package, error) {
 }
 
 // Version is the same for a checkout with Windows' line ends, as the code's meaning is.
-func Version(pkg python.Package) string {
+func Version(pkg Package) string {
 	sum := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(pkg.Files)) {
 		source := pkg.Files[name]
