@@ -140,7 +140,7 @@ func openFile(path string) (*opened, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	contents := imagefile.Contents{ID: a.SHA256, Code: cmp.Or(a.Code, a.SHA256), Wasm: a.files[wasmEntry], Files: a.home(), Close: file.Close}
+	contents := imagefile.Contents{ID: a.SHA256, Code: cmp.Or(a.Code, a.SHA256), Wasm: a.files[wasmEntry], Files: a.home(), Closer: file}
 	return &opened{a.info(path, int64(len(file.Bytes))), contents, a}, nil
 }
 
