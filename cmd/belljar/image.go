@@ -103,7 +103,7 @@ func buildImage(ctx context.Context, name string) (image.Info, error) {
 	info, err := image.Build(ctx, name, image.Options{Embedded: embeddedImage, Progress: func(doing string, fraction float64) {
 		if lastLine.IsZero() {
 			if name == image.Science {
-				note("building the %s image, once; this takes some 15 minutes on two cores, and resumes if it is stopped", name)
+				note("building the %s image, once; this takes some 13 minutes on two cores, and resumes if it is stopped", name)
 			} else {
 				note("building the %s image, once; this takes a few minutes", name)
 			}

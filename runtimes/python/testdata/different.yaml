@@ -235,6 +235,10 @@ os.system: {<<: *process, code: "import os; os.system('ls')"}
 asyncio with a process: {<<: *process, code: "import asyncio; await asyncio.create_subprocess_shell('ls')"}
 multiprocessing.Process: {<<: *process, code: "import multiprocessing; multiprocessing.Process(target=int).start()"}
 
+looking for a program is no denial:
+  code: import shutil; print(shutil.which("ls"))
+  stdout: "None\n"
+
 a missing package:
   code: |
     import importlib.util

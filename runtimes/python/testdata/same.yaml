@@ -361,6 +361,12 @@ what happens at exit:
   error: ValueError
   stdout: "finalize\natexit 2\natexit 1\ndel 1\ndel 2\nfinally\n"
 
+a reader that gave up its file ends quietly:
+  code: |
+    open("a", "w").close()
+    reader = open("a", "rb")
+    raw = reader.detach()
+
 files left open are written:
   code: |
     import csv, gzip, sys

@@ -5,6 +5,7 @@ import atexit
 import io
 import logging
 import sys
+from contextlib import suppress
 
 import _belljar_native as native
 
@@ -30,6 +31,10 @@ def run() -> None:
         if not (remaining := native.unfinalized()):
             break
         for value in sorted(remaining, key=_layer):
+            # Its owner may be a C object, such as a font, that would have closed it without a warning.
+            if type(value) is io.BufferedReader and type(value.raw) is io.FileIO:
+                with suppress(OSError):
+                    value.close()
             native.detached(native.finalize, value)
     _flush()
 

@@ -81,6 +81,7 @@ def install() -> None:
     )
     patch(SourceFileLoader, get_data=_read_module_file)
     patch(uuid, _GETTERS=[])  # each looks for a program to ask for the network address
+    patch(os, defpath="")  # or shutil.which() would be denied /bin, as if a policy could grant a program
     patch(hashlib, pbkdf2_hmac=_pbkdf2_hmac)
     patch(os, **dict.fromkeys(("getuid", "geteuid", "getgid", "getegid"), lambda: _USER.pw_uid))
     patch(os, getlogin=lambda: _USER.pw_name, getppid=lambda: 1, umask=_set_umask)
