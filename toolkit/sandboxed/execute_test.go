@@ -97,6 +97,20 @@ func TestASessionKeepsStateAndRollsBack(t *testing.T) {
 	Want(t, n.Do(execute, args{"code": "x"}), toolkit.Failed, "NameError")
 }
 
+func TestASessionKeepsSourceOnlyWhileItsCodeLives(t *testing.T) {
+	n := &notebook{New(t, toolkit.Options{}, sandboxed.ExecutePython(py, nil)), t, "new"}
+	const kept = "import gc, linecache; gc.collect(); sorted(int(name[6:-1]) for name in linecache.cache if name.startswith('<cell '))"
+	n.cell("x = 1", toolkit.OK)
+	n.cell("def outer(): return lambda: 1 / 0", toolkit.OK)
+	n.cell("inner = outer(); del outer", toolkit.OK)
+	n.cell("x = (", toolkit.Failed, "SyntaxError")
+	n.cell("try: int('x')\nexcept ValueError as e: saved = e", toolkit.OK)
+	n.cell(kept, toolkit.OK, "[2, 5, 6]")
+	n.cell("import traceback; traceback.print_exception(saved); inner()", toolkit.Failed, "try: int('x')", "return lambda: 1 / 0")
+	n.cell("del inner, saved; raise KeyError", toolkit.Failed)
+	n.cell(kept, toolkit.OK, "[8, 9]") // sys.last_exc holds the eighth
+}
+
 func TestNothingIsWrittenOrDrawnTwice(t *testing.T) {
 	root := treetest.Make(t, map[string]string{})
 	pol := allowing(t, policy.Spec{Mounts: []policy.Mount{{Host: root, Guest: "/m", Access: policy.Write}}})

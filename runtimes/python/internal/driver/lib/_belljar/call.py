@@ -16,7 +16,7 @@ from typing import Any
 
 import _belljar_native as native
 
-from . import additions, bridge, failure, library, shutdown, source, sources, threads, values
+from . import additions, bridge, cells, failure, library, shutdown, source, sources, threads, values
 
 # The first byte of a message to the host.
 _REQUEST, _REPORT, _ANSWER = b"?", b"!", b"="
@@ -51,7 +51,8 @@ def _serve(request: bytes) -> int:
     code, error, value, raised = 0, None, None, None
     try:
         if mode in ("script", "cell"):
-            _execute(source.compile_script(body, filename), namespace, mode)
+            compile_ = cells.compile_cell if mode == "cell" else source.compile_script
+            _execute(compile_(body, filename), namespace, mode)
             value = _describe(namespace.pop(source.VALUE, None))
             additions.hooks.finish()
         elif mode == "load":
