@@ -92,6 +92,8 @@ func TestUnderLoad(t *testing.T) {
 	const clients, rounds = 64, 4
 	d := newDesk(t)
 	d.edit("belljar.yaml", "lease: 2s", "")
+	// Resident size counts the snapshot once for each pooled instance, so that of science swings by more than a leak adds.
+	d.edit("belljar.yaml", "policy: code.yaml", "policy: code.yaml, image: base")
 	s := d.serve("--log-level", "error")
 	var visitors []*visitor
 	for i := range clients {
